@@ -1,0 +1,1 @@
+"""linefill shows where an OpenCL kernel's bytes and time go on a chosen GPU."""

@@ -1,0 +1,1 @@
+"""Counters to a profile."""

@@ -1,0 +1,1 @@
+"""Turns a kernel into native code that advances one warp at a time."""

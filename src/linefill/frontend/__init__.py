@@ -1,0 +1,1 @@
+"""OpenCL C to optimised IR and a table of access sites."""

@@ -1,0 +1,1 @@
+"""The frozen types that cross stages, and the errors."""

@@ -1,0 +1,162 @@
+"""A GPU as the simulator sees it. Cycles are those of `Device.clock_mhz`; rates are for one core."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Count = Annotated[int, Meta(ge=1)]
+CountOrNone = Annotated[int, Meta(ge=0)]
+Rate = Annotated[float, Meta(gt=0)]
+Cycles = Annotated[float, Meta(ge=0)]
+
+# "modulo": the low bits of the line number. "scattered": a hash that no stride defeats. "xor": `set_bits`.
+SetIndex = Literal["modulo", "scattered", "xor"]
+
+
+class Part(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """One table of a device file."""
+
+
+class OpenCL(Part, frozen=True, kw_only=True):
+    """What the driver accepts."""
+
+    version: Literal["1.1", "1.2", "2.0", "3.0"]  # the newest OpenCL C
+    extensions: tuple[str, ...]  # with OpenCL C 3.0's feature macros, such as __opencl_c_subgroups
+    max_work_group_size: Count
+    max_work_item_sizes: tuple[Count, Count, Count]
+    local_memory_bytes: Count  # for one group
+    constant_buffer_bytes: Count
+    default_work_group_size: Count  # the most that it picks when the local size is left out
+    buffer_alignment_bytes: Count  # where it starts each buffer
+    launch_overhead_ns: Cycles  # the driver's cost, which is no part of the kernel's time
+
+
+class Compiler(Part, frozen=True, kw_only=True):
+    """How the driver's compiler treats a kernel."""
+
+    unroll_threshold: CountOrNone  # a counted loop is unrolled whole up to about this many instructions
+    unroll_count: Count  # other small loops are unrolled this many times
+    merged_spaces: tuple[Literal["global", "local", "constant"], ...]  # where adjacent accesses become one
+
+
+class Occupancy(Part, frozen=True, kw_only=True):
+    max_threads: Count
+    max_groups: Count
+    register_bytes: Count
+    # (registers, threads): with up to that many registers each, that many threads fit. Ascending.
+    threads_by_registers: tuple[tuple[Count, Count], ...]
+    # False where threads start one by one as places free up, unless the kernel needs its group together.
+    whole_groups: bool
+
+
+class Dispatch(Part, frozen=True, kw_only=True):
+    scheduler: Literal["greedy", "round-robin"]  # whether a warp keeps issuing until it has to wait
+    group_interval_cycles: Cycles  # between two groups' starts, over the whole device
+    warp_interval_cycles: Cycles  # between two warps' starts on one core
+    group_latency_cycles: Cycles  # from a group's end until the next runs in its place
+    barrier_cycles: Cycles
+    kernel_overhead_ns: Cycles  # the duration of an empty kernel
+
+
+class Arithmetic(Part, frozen=True, kw_only=True):
+    """Rates are lanes a cycle. A lane of a vector unit takes `vector_bits` at once."""
+
+    vector_bits: CountOrNone  # 0 for scalar lanes
+    issue_lanes: Rate  # instructions of any kind
+    float_lanes: Rate
+    integer_lanes: Rate
+    double_lanes: Rate
+    special_lanes: Rate  # reciprocal, square root, exponential, sine and conversions
+    latency_cycles: Cycles  # until a dependent instruction can issue
+
+
+class Cache(Part, frozen=True, kw_only=True):
+    size_bytes: Count
+    line_bytes: Count
+    sector_bytes: Count  # the smallest unit that it fills
+    ways: Count
+    set_index: SetIndex
+    set_bits: tuple[tuple[CountOrNone, ...], ...] = ()  # for each bit of the set, the address bits XORed
+    latency_cycles: Cycles  # of a load that hits here, from issue to use
+    bytes_per_cycle: Rate
+
+
+class L1(Cache, frozen=True, kw_only=True):
+    """The load/store unit and its cache. With `Local.carve_outs_bytes`, the size is the shared pool."""
+
+    write_policy: Literal["back", "through", "evict"]
+    max_access_bytes: Count  # the widest access of one lane
+    coalesce_bytes: CountOrNone  # lanes merge only within passes of this many bytes; 0: the whole warp
+    requests_per_cycle: Rate
+    lines_per_cycle: Rate  # tag look-ups
+    outstanding_misses: Count  # lines
+
+
+class L2(Cache, frozen=True, kw_only=True):
+    """One core group's L2. `bytes_per_cycle` is the link between it and one core."""
+
+    slices: Count
+    slice_lines_per_cycle: Rate
+    slice_bytes_per_cycle: Rate
+    partitions: Count = 1  # each core reads through its own, which keeps a copy of far data
+    far_latency_cycles: Cycles = 0  # added when the line's home is another partition
+
+
+class Local(Part, frozen=True, kw_only=True):
+    """Where __local lives. If it is not dedicated it is ordinary cached memory, and the rest is unused."""
+
+    dedicated: bool
+    size_bytes: CountOrNone = 0  # for one core
+    banks: Count = 1
+    bank_bytes: Count = 4
+    latency_cycles: Cycles = 0
+    reserved_bytes: CountOrNone = 0  # the driver's own, for each group
+    carve_outs_bytes: tuple[CountOrNone, ...] = ()  # the shares of the L1's pool that it can take
+
+
+class Dram(Part, frozen=True, kw_only=True):
+    gigabytes_per_second: Rate  # sustained, for a sequential read
+    latency_cycles: Cycles  # of a load that misses every cache, from issue to use
+    burst_bytes: Count  # the least that it reads
+    page_bytes: Count
+    page_miss_bytes: Cycles  # opening a page takes as long as moving this many bytes
+
+
+class Atomics(Part, frozen=True, kw_only=True):
+    level: Literal["l1", "l2"]  # where global atomics are done
+    cycles: Cycles  # between two atomics on one address
+
+
+class Provenance(Struct, frozen=True):
+    kind: Literal["documented", "measured", "fitted", "assumed", "given"]  # given: by the user
+    detail: str  # the source, the method, the data or the reason
+    confidence: float | None = None  # 0 to 1, for a probed figure
+
+
+class Device(Part, frozen=True, kw_only=True):
+    id: str
+    name: str
+    architecture: str
+    aliases: tuple[str, ...] = ()
+    driver_names: tuple[str, ...] = ()  # text that its CL_DEVICE_NAME contains
+    checked: bool  # whether its predictions were compared with hardware
+    checked_how: str  # a sentence: against what, or why not
+    notes: tuple[str, ...] = ()  # what its card should tell beyond the figures
+    core_groups: tuple[str, ...] = ()  # on a chip that is several OpenCL devices, all their ids
+
+    cores: Count
+    clock_mhz: Rate
+    warp_width: Annotated[int, Meta(ge=1, le=64)]
+    opencl: OpenCL
+    compiler: Compiler
+    occupancy: Occupancy
+    dispatch: Dispatch
+    arithmetic: Arithmetic
+    l1: L1
+    texture: Cache | None = None  # None where images share the L1
+    local: Local
+    l2: L2
+    dram: Dram
+    atomics: Atomics
+
+    provenance: dict[str, Provenance]  # by dotted figure name: "l2.size_bytes"

@@ -1,0 +1,15 @@
+"""Something undefined that a kernel did."""
+
+from msgspec import Struct
+
+
+class Fault(Struct, frozen=True, kw_only=True):
+    id: str
+    file: str
+    source_line: int
+    column: int
+    message: str
+    remedy: str
+    buffer: str | None = None
+    index: int | None = None  # in elements of the buffer
+    work_item: tuple[int, ...] | None = None  # a global id

@@ -1,0 +1,106 @@
+"""One launch of one kernel, with every argument settled."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from math import prod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linefill.model.kernel import Signature, Source
+
+Bytes = NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """A __global or __constant argument. Its contents are made on demand, since they can be large."""
+
+    size_bytes: int
+    # Given a size, returns that many bytes: flat, contiguous, and not to be written by the caller
+    # unless `owns_contents`. The size differs from `size_bytes` only if `size_assumed`.
+    contents: Callable[[int], Bytes]
+    origin: str  # for the report: "random in [0.5, 1.5)", "weights.npy", "your array"
+    owns_contents: bool = True  # each call of `contents` makes a fresh array
+    made_up: bool = False  # the user did not say what it holds
+    size_assumed: bool = False  # left out of the launch, so sized from what the kernel touches
+    pad_bytes: int = 0  # a gap before it in the device's memory
+
+
+@dataclass(frozen=True)
+class Alias:
+    """A buffer argument that is another argument's buffer, or a sub-buffer of it."""
+
+    of: str
+    offset_bytes: int = 0
+    size_bytes: int | None = None  # None: to the end
+
+
+@dataclass(frozen=True)
+class NullPointer:
+    """A buffer argument set to NULL."""
+
+
+@dataclass(frozen=True)
+class LocalMemory:
+    size_bytes: int
+
+
+@dataclass(frozen=True)
+class Value:
+    """A scalar, vector or struct passed by value."""
+
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Image:
+    """An image argument; `texels` holds rows, then slices or layers, with no padding."""
+
+    texels: Buffer
+    width: int
+    height: int  # 1 where the image type has none; likewise depth and layers
+    depth: int
+    layers: int
+    channel_order: str  # OpenCL's name without CL_, in lower case: "rgba"
+    channel_type: str  # likewise: "unorm_int8", "float"
+
+    @property
+    def texel_bytes(self) -> int:
+        return self.texels.size_bytes // (self.width * self.height * self.depth * self.layers)
+
+
+@dataclass(frozen=True)
+class Sampler:
+    normalized: bool = False
+    addressing: str = "clamp_to_edge"  # or none, clamp, repeat, mirrored_repeat
+    filter: str = "nearest"  # or linear
+
+
+Argument = Buffer | Alias | NullPointer | LocalMemory | Value | Image | Sampler
+
+
+@dataclass(frozen=True)
+class Launch:
+    source: Source
+    signature: Signature
+    global_size: tuple[int, ...]  # the three ranges have the same length, 1 to 3
+    local_size: tuple[int, ...]
+    offset: tuple[int, ...]
+    arguments: Mapping[str, Argument]  # one for each parameter, in their order
+    local_size_assumed: bool = False
+    registers: int | None = None  # for each work-item, in the device's own registers
+    params: Mapping[str, int | float] = field(default_factory=dict)
+    name: str = ""  # the launch file, for reports
+
+    @property
+    def group_counts(self) -> tuple[int, ...]:
+        return tuple(-(-size // local) for size, local in zip(self.global_size, self.local_size, strict=True))
+
+    @property
+    def groups(self) -> int:
+        return prod(self.group_counts)
+
+    @property
+    def group_size(self) -> int:
+        return prod(self.local_size)

@@ -1,0 +1,215 @@
+"""The result of an analysis. Every report is made from it, and it is the JSON key for key."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from linefill.model.fault import Fault
+from linefill.model.kernel import AccessKind, Location, Space
+
+SCHEMA = 1
+
+Unit = Literal["dram", "l2", "l1", "local", "texture", "arithmetic", "atomics", "dispatch"]
+Bottleneck = Literal[Unit, "latency"]
+
+
+class Record(Struct, frozen=True, kw_only=True):
+    """A table of the JSON."""
+
+
+class DeviceSummary(Record, frozen=True, kw_only=True):
+    id: str
+    name: str
+    checked: bool
+    checked_how: str
+    cores: int
+    warp_width: int
+    sector_bytes: int
+    cache_line_bytes: int
+    l1_bytes: int  # what is left for caching in this launch
+    l2_bytes: int
+    local_dedicated: bool
+    local_banks: int
+    dram_gigabytes_per_second: float
+    peak_gigaflops: float
+    overrides: dict[str, str] = {}  # figures that the user set
+
+
+class LaunchSummary(Record, frozen=True, kw_only=True):
+    name: str
+    file: str
+    kernel: str
+    global_size: tuple[int, ...] = field(name="global")
+    local_size: tuple[int, ...] = field(name="local")
+    offset: tuple[int, ...]
+    params: dict[str, int | float]
+    groups: int
+    warm: bool
+
+
+class Sample(Record, frozen=True, kw_only=True):
+    """How much of the launch was simulated; the rest is extrapolated."""
+
+    groups: int
+    cores: int
+    share: float  # of the launch's instructions
+
+
+class OccupancySummary(Record, frozen=True, kw_only=True):
+    threads_per_core: int
+    groups_per_core: int
+    limited_by: Literal["threads", "groups", "registers", "local memory", "launch size"]
+    max_threads_per_core: int
+    registers: int
+    registers_estimated: bool
+    local_bytes_per_group: int
+    private_bytes_per_item: int
+    waves: float
+
+
+class Misses(Record, frozen=True, kw_only=True):
+    """Sectors that a load had to fetch, by cause."""
+
+    compulsory: int = 0
+    capacity: int = 0
+    conflict: int = 0
+
+
+class Totals(Record, frozen=True, kw_only=True):
+    load_requests: int  # this and the next six count __global accesses only
+    load_sectors: int
+    load_sector_hits: int
+    store_requests: int
+    store_sectors: int
+    atomic_requests: int
+    atomic_sectors: int
+    local_load_wavefronts: int
+    local_store_wavefronts: int
+    requested_read_bytes: int  # what work-items asked the caches for
+    requested_write_bytes: int
+    local_bytes: int  # what they read and wrote in __local
+    texture_bytes: int  # what they read from images
+    l2_read_bytes: int
+    l2_write_bytes: int
+    dram_read_bytes: int
+    dram_write_bytes: int
+    dirty_bytes_left: int  # written, and still in the caches when the kernel ends
+    l1_misses: Misses
+    l2_misses: Misses
+    warp_instructions: int
+    float_operations: int  # a multiply-add counts as two
+
+
+class SiteProfile(Record, frozen=True, kw_only=True):
+    file: str
+    source_line: int
+    column: int
+    function: str
+    inlined_at: tuple[Location, ...]
+    buffer: str
+    space: Space
+    kind: AccessKind
+    access_bytes: int  # of one lane, in its widest instruction
+    accesses: int  # by single work-items
+    requests: int
+    requested_bytes: int
+    distinct_bytes: int  # the same, with bytes that lanes of one request share counted once
+    sectors: int
+    ideal_sectors: int  # if each request's distinct bytes were contiguous and aligned
+    cache_lines: int
+    sector_hits: int
+    wavefronts: int
+    ideal_wavefronts: int
+    atomic_collisions: int  # summed over requests: the most lanes on one address
+    l2_read_bytes: int
+    l2_write_bytes: int
+    dram_read_bytes: int
+    dram_write_bytes: int  # includes what it leaves dirty
+    l1_misses: Misses
+    l2_misses: Misses
+    time_share: float  # its part of the load on the busiest memory unit, or of the waiting
+    data_dependent: bool  # its address comes from loaded data
+    example_addresses: tuple[int | None, ...]  # one typical request, lane by lane; None if inactive
+
+
+class BufferProfile(Record, frozen=True, kw_only=True):
+    name: str
+    space: Space
+    element: str
+    element_bytes: int
+    size_bytes: int
+    address: int
+    origin: str
+    size_assumed: bool
+    footprint_bytes: int  # distinct sectors touched
+    used_bytes: int  # distinct bytes that work-items read or wrote
+    fetched_bytes: int  # read from DRAM
+    group_reuse: float  # bytes that one group reads over the distinct bytes among them
+    group_footprint_bytes: int  # those distinct bytes
+    staging: str = ""  # a sentence on whether a copy in __local could pay on this device
+
+
+class Eviction(Record, frozen=True, kw_only=True):
+    """Conflict misses on `victim` that followed its eviction by `evictor`."""
+
+    level: Literal["l1", "l2"]
+    victim: str
+    evictor: str
+    misses: int
+
+
+class RemovedAccess(Record, frozen=True, kw_only=True):
+    """An access in the source that the optimiser took out, or moved out of a loop."""
+
+    file: str
+    source_line: int
+    column: int
+    buffer: str
+    space: Space
+    kind: AccessKind
+    how: Literal["removed", "hoisted"]
+
+
+class Finding(Record, frozen=True, kw_only=True):
+    id: str
+    file: str
+    source_line: int | None  # None when the launch is to blame
+    column: int | None
+    buffer: str | None
+    message: str  # the cause, with this launch's numbers
+    remedy: str
+    speedup: float
+    speedup_kind: Literal["simulated", "bound"]
+
+
+class MissCurve(Record, frozen=True, kw_only=True):
+    """The share of loads that would miss in a fully associative cache of each size."""
+
+    level: Literal["l1", "l2"]
+    size_bytes: tuple[int, ...]
+    miss_ratio: tuple[float, ...]
+
+
+class Profile(Record, frozen=True, kw_only=True):
+    schema: int = SCHEMA
+    device: DeviceSummary
+    launch: LaunchSummary
+    verdict: str
+    sampled: bool
+    sample: Sample
+    time_ns: float
+    launch_overhead_ns: float
+    bottleneck: Bottleneck
+    utilisation: dict[Unit, float]  # each unit's share of its limit, 0 to 1
+    operations_per_byte: float | None  # float operations over DRAM bytes; None with no such bytes
+    occupancy: OccupancySummary
+    totals: Totals
+    sites: tuple[SiteProfile, ...]
+    buffers: tuple[BufferProfile, ...]
+    evictions: tuple[Eviction, ...]
+    miss_curves: tuple[MissCurve, ...]
+    removed: tuple[RemovedAccess, ...]
+    assumptions: tuple[str, ...]  # sentences
+    findings: tuple[Finding, ...]
+    faults: tuple[Fault, ...]
+    sources: dict[str, str]  # the text of each file that has a site

@@ -1,0 +1,1 @@
+"""Dispatch, warp order, coalescing, caches, DRAM, time and sampling."""
