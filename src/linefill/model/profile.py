@@ -1,6 +1,7 @@
 """The result of an analysis. Every report is made from it, and it is the JSON key for key."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Any, ClassVar, Literal
 
 from msgspec import Struct, field
 
@@ -15,6 +16,19 @@ Bottleneck = Literal[Unit, "latency"]
 
 class Record(Struct, frozen=True, kw_only=True):
     """A table of the JSON."""
+
+
+class Result(Record, frozen=True, kw_only=True):
+    """What a user gets back. It prints as its report, and shows as a page in Jupyter."""
+
+    # linefill.report fills in "text" and "notebook" when it is imported, so that imports run one way.
+    views: ClassVar[dict[str, Callable[[Any], str]]] = {}
+
+    def __str__(self) -> str:
+        return self.views.get("text", repr)(self)
+
+    def _repr_html_(self) -> str | None:
+        return self.views["notebook"](self) if self.views else None
 
 
 class DeviceSummary(Record, frozen=True, kw_only=True):
@@ -190,7 +204,7 @@ class MissCurve(Record, frozen=True, kw_only=True):
     miss_ratio: tuple[float, ...]
 
 
-class Profile(Record, frozen=True, kw_only=True):
+class Profile(Result, frozen=True, kw_only=True):
     schema: int = SCHEMA
     device: DeviceSummary
     launch: LaunchSummary
@@ -213,3 +227,6 @@ class Profile(Record, frozen=True, kw_only=True):
     findings: tuple[Finding, ...]
     faults: tuple[Fault, ...]
     sources: dict[str, str]  # the text of each file that has a site
+
+    def __repr__(self) -> str:
+        return f"<Profile of {self.launch.kernel} on {self.device.id}: {self.verdict} print() shows more>"

@@ -1,0 +1,85 @@
+"""The results of studies, each of which is many analyses."""
+
+from typing import ClassVar
+
+from msgspec import field
+
+from linefill.model.profile import SCHEMA, Profile, Record, Result
+
+
+class Trial(Record, frozen=True, kw_only=True):
+    """One row of a study: a profile, or the reason why there is none."""
+
+    label: str  # the launch or variant, without the device or the values
+    device: str  # an id
+    values: dict[str, int | float | str] = {}  # what the study varied: {"n": 4096, "local": "32x8"}
+    profile: Profile | None = None
+    refusal: str | None = None
+    measured_ns: float | None = None  # on a real device
+    launches: int = 1  # how often a captured program made this launch
+
+
+class Study(Result, frozen=True, kw_only=True):
+    command: ClassVar[str]
+
+    trials: tuple[Trial, ...]
+    notes: tuple[str, ...] = ()  # sentences to show under the table
+
+    @property
+    def profiles(self) -> tuple[Profile, ...]:
+        return tuple(trial.profile for trial in self.trials if trial.profile)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self.trials)} trials; print() shows them>"
+
+
+class Comparison(Study, frozen=True, kw_only=True):
+    """Variants and devices side by side. Each is set against the first that has a profile."""
+
+    command = "compare"
+
+
+class Sweep(Study, frozen=True, kw_only=True):
+    """One launch at each combination of some values. The one that takes most values is plotted."""
+
+    command = "sweep"
+
+
+class Tuning(Study, frozen=True, kw_only=True):
+    """Work-group shapes and other choices, the best first."""
+
+    command = "tune"
+
+    baseline: Trial | None = None  # the launch as given; also one of the trials
+    measured_on: str | None = None  # the real device behind the trials' `measured_ns`
+
+
+class Ranking(Study, frozen=True, kw_only=True):
+    """A captured program's launches, the one with the most time in all first."""
+
+    command = "analyze"
+
+
+class SplitPart(Record, frozen=True, kw_only=True):
+    """What to enqueue on one core group."""
+
+    device: str
+    offset: tuple[int, ...]
+    global_size: tuple[int, ...] = field(name="global")
+    time_ns: float
+
+
+class Split(Result, frozen=True, kw_only=True):
+    """One launch divided between the core groups of a chip."""
+
+    schema: int = SCHEMA
+    kernel: str
+    local_size: tuple[int, ...] = field(name="local")
+    time_ns: float  # until the last part ends
+    unsplit_time_ns: float  # all of it on the first core group
+    sampled: bool
+    parts: tuple[SplitPart, ...]
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Split of {self.kernel} into {len(self.parts)} parts; print() shows them>"

@@ -1,0 +1,96 @@
+"""The figures shown beside one access, in the device's own terms."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from linefill.model.profile import DeviceSummary, SiteProfile
+from linefill.report.quantities import bytes_text, count_text, counted, figures, percent_text
+
+_SMALL_GAP_LINES = 4  # shown rather than skipped, since it usually holds the loop or the index
+
+
+def is_banked(site: SiteProfile, device: DeviceSummary) -> bool:
+    return site.space == "local" and device.local_dedicated
+
+
+def fill_noun(device: DeviceSummary) -> str:
+    """What the device calls the smallest unit that its L1 fills."""
+    return "sector" if device.sector_bytes < device.cache_line_bytes else "line"
+
+
+def request_heading(device: DeviceSummary) -> str:
+    return "accesses" if device.warp_width == 1 else "requests"
+
+
+def label(site: SiteProfile) -> str:
+    space = "" if site.space == "global" else f" ({site.space})"
+    return f"{site.kind} {site.buffer}{space}"
+
+
+def callers_text(site: SiteProfile) -> str:
+    return ", ".join(
+        f"from line {call.source_line}" if call.file == site.file else f"from {call.file}:{call.source_line}"
+        for call in site.inlined_at
+    )
+
+
+def steps(site: SiteProfile, device: DeviceSummary) -> tuple[float, float]:
+    """The bank passes or sectors of an average request, and the fewest that could serve it."""
+    requests = max(site.requests, 1)
+    if is_banked(site, device):
+        return site.wavefronts / requests, site.ideal_wavefronts / requests
+    return site.sectors / requests, site.ideal_sectors / requests
+
+
+def is_wasteful(site: SiteProfile, device: DeviceSummary) -> bool:
+    taken, fewest = steps(site, device)
+    return device.warp_width > 1 and taken >= 1.5 * fewest > 0
+
+
+def each_text(site: SiteProfile, device: DeviceSummary) -> str:
+    """What one request takes. Without warps, all that counts is its width."""
+    if device.warp_width == 1:
+        return bytes_text(site.access_bytes)
+    taken, fewest = (round(value, 1) for value in steps(site, device))
+    text = counted(taken, "pass", "passes") if is_banked(site, device) else counted(taken, fill_noun(device))
+    return f"{text}, best {figures(fewest)}" if is_wasteful(site, device) else text
+
+
+def headings(device: DeviceSummary) -> tuple[str, ...]:
+    return request_heading(device), "each", "L1 hits", "DRAM", "cost"
+
+
+def cells(site: SiteProfile, device: DeviceSummary) -> tuple[str, ...]:
+    banked = is_banked(site, device)
+    can_hit = site.kind == "load" and site.sectors and not banked
+    return (
+        count_text(site.requests),
+        each_text(site, device),
+        percent_text(site.sector_hits / site.sectors) if can_hit else "-",
+        "-" if banked else bytes_text(site.dram_read_bytes + site.dram_write_bytes),
+        percent_text(site.time_share),
+    )
+
+
+def by_source_line(sites: Iterable[SiteProfile]) -> dict[str, dict[int, list[SiteProfile]]]:
+    """For each file and line, its accesses from left to right, with the stores last as they run."""
+    files: dict[str, dict[int, list[SiteProfile]]] = {}
+    for site in sorted(sites, key=lambda site: (site.source_line, site.kind == "store", site.column)):
+        files.setdefault(site.file, defaultdict(list))[site.source_line].append(site)
+    return files
+
+
+def excerpts(source_lines: Iterable[int], line_count: int, context: int) -> Sequence[range]:
+    """The runs of lines to show so that each of `source_lines` has some context."""
+    runs: list[range] = []
+    for source_line in sorted(source_lines):
+        start = max(source_line - context, min(source_line, 1))
+        stop = max(min(source_line + context, line_count), source_line) + 1
+        if runs and start - runs[-1].stop <= _SMALL_GAP_LINES:
+            start = runs.pop().start
+        runs.append(range(start, stop))
+    return runs
+
+
+def line_of(lines: Sequence[str], source_line: int) -> str:
+    return lines[source_line - 1] if 1 <= source_line <= len(lines) else ""

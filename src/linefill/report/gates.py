@@ -1,0 +1,192 @@
+"""`--fail-if` conditions. Each is checked when it is read, so that a slip cannot pass for a green build."""
+
+import ast
+import math
+import operator
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Literal, NoReturn, get_args
+
+from simpleeval import SimpleEval
+
+from linefill.model.errors import InputError
+from linefill.model.profile import OccupancySummary, Profile, Unit
+from linefill.report.plain import one_line
+from linefill.report.scalars import NAMES, Scalar, scalar
+
+LONGEST_GATE = 500
+_EXAMPLE = "For example: dram_read_bytes > 2MiB or time_ns > 50us"
+_SCALES = {"B": 1, "ns": 1, "us": 1e3, "µs": 1e3, "ms": 1e6, "s": 1e9}
+for _power, _prefix in enumerate("KMGT", 1):
+    _SCALES |= dict.fromkeys((f"{_prefix}i", f"{_prefix}iB"), 1024**_power)
+    _SCALES |= dict.fromkeys((_prefix, f"{_prefix}B"), 1000**_power)
+_SCALES |= {"k": 1000, "kB": 1000, "%": 0.01}
+_QUANTITY = re.compile(
+    rf"(?<![\w.])((?:\d+(?:_\d+)*(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?) ?({'|'.join(sorted(_SCALES, key=len, reverse=True))})(?!\w)"
+)
+_WORDS = {
+    "bottleneck": (*get_args(Unit), "latency"),
+    "occupancy.limited_by": get_args(OccupancySummary.__annotations__["limited_by"]),
+}
+_TRUTHS = ("sampled", "occupancy.registers_estimated")
+_FINDING_NAMES = ("findings", "best_speedup")
+_NAMES = (*NAMES, *_FINDING_NAMES)
+_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
+
+Kind = Literal["number", "condition"]
+
+
+@dataclass(frozen=True)
+class Gate:
+    text: str
+    tree: ast.expr
+    names: tuple[str, ...]
+
+    @property
+    def needs_findings(self) -> bool:
+        return any(name in _FINDING_NAMES for name in self.names)
+
+    def tripped(self, profile: Profile) -> str | None:
+        """A sentence with the figures if the condition holds, else None."""
+        values = {name: _value(profile, name) for name in self.names}
+        evaluator = SimpleEval(names=values, functions={})
+        evaluator.operators = evaluator.operators | {
+            ast.Div: _divide,
+            ast.Mult: operator.mul,
+            ast.In: lambda finding_id, _: any(finding.id == finding_id for finding in profile.findings),
+            ast.NotIn: lambda finding_id, _: all(finding.id != finding_id for finding in profile.findings),
+        }
+        if not evaluator.eval(self.text, self.tree):
+            return None
+        figures = ", ".join(f"{name} is {_shown(value)}" for name, value in values.items())
+        return one_line(
+            f"--fail-if '{self.text}' holds for {profile.launch.kernel} on {profile.device.id}: {figures}"
+        )
+
+
+def parse_gate(text: str, finding_ids: Collection[str] = ()) -> Gate:
+    if len(text) > LONGEST_GATE:
+        raise InputError(
+            f"--fail-if may have at most {LONGEST_GATE} characters", "Give --fail-if several times."
+        )
+    text = " ".join(text.split())
+    checker = _Checker(text, finding_ids)
+    try:
+        tree = ast.parse(_QUANTITY.sub(lambda m: repr(float(m[1]) * _SCALES[m[2]]), text), mode="eval").body
+        tree = _Flatten().visit(tree)
+        checker.expect(tree, "condition")
+    except (SyntaxError, ValueError, RecursionError):
+        checker.refuse("this is not a condition", "Compare with ==, and join with `and` or `or`. " + _EXAMPLE)
+    if not checker.names:
+        checker.refuse("it names no figure, so it does not depend on the kernel")
+    return Gate(text, tree, tuple(dict.fromkeys(checker.names)))
+
+
+def _value(profile: Profile, name: str) -> Scalar:
+    if name == "findings":
+        return len(profile.findings)
+    if name == "best_speedup":
+        return max((finding.speedup for finding in profile.findings), default=1.0)
+    value = scalar(profile, name)
+    return math.nan if value is None else value
+
+
+def _divide(dividend: float, divisor: float) -> float:
+    return dividend / divisor if divisor else dividend * math.inf
+
+
+def _shown(value: Scalar) -> str:
+    if isinstance(value, str | bool) or value is None:
+        return str(value)
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+class _Flatten(ast.NodeTransformer):
+    """Makes `l1_misses.conflict` one name, so that no attribute is ever looked up."""
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.Name:
+        return ast.Name(ast.unparse(node).removeprefix("totals."), ast.Load())
+
+
+class _Checker:
+    """Lets through only what makes sense of a profile, and notes the names used."""
+
+    def __init__(self, text: str, finding_ids: Collection[str]) -> None:
+        self.text = text
+        self.finding_ids = finding_ids
+        self.names: list[str] = []
+
+    def refuse(self, reason: str, remedy: str = _EXAMPLE) -> NoReturn:
+        raise InputError(one_line(f"--fail-if '{self.text}': {reason}"), remedy)
+
+    def expect(self, node: ast.expr, kind: Kind) -> None:
+        if self._kind(node) != kind:
+            self.refuse(f"{ast.unparse(node)} is not a {kind}")
+
+    def _kind(self, node: ast.expr) -> Kind:
+        match node:
+            case ast.Constant(int() | float() as value) if abs(value) < 1e300 and not isinstance(value, bool):
+                node.value = float(value)
+                return "number"
+            case ast.Name(name):
+                self._use(name)
+                if name in _WORDS:
+                    self.refuse(f"{name} is a word", f'Write {name} == "{_WORDS[name][0]}".')
+                return "condition" if name in _TRUTHS else "number"
+            case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Mult() | ast.Div(), right):
+                return self._all((left, right), "number")
+            case ast.UnaryOp(ast.USub(), operand):
+                return self._all((operand,), "number")
+            case ast.UnaryOp(ast.Not(), operand):
+                return self._all((operand,), "condition")
+            case ast.BoolOp(_, operands):
+                return self._all(operands, "condition")
+            case ast.Compare():
+                self._comparison(node)
+                return "condition"
+        self.refuse(
+            f"a gate cannot hold {ast.unparse(node)}", "It takes figures, numbers, + - * / and comparisons."
+        )
+
+    def _all(self, nodes: Iterable[ast.expr], kind: Kind) -> Kind:
+        for node in nodes:
+            self.expect(node, kind)
+        return kind
+
+    def _comparison(self, node: ast.Compare) -> None:
+        match node.left, node.ops, node.comparators:
+            case (ast.Name(name), [ast.Eq() | ast.NotEq()], [ast.Constant(str(word))]) | (
+                ast.Constant(str(word)),
+                [ast.Eq() | ast.NotEq()],
+                [ast.Name(name)],
+            ):
+                self._use(name)
+                if name not in _WORDS:
+                    self.refuse(f"{name} is not a word")
+                self._known(word, _WORDS[name], name)
+            case ast.Constant(str(word)), [ast.In() | ast.NotIn()], [ast.Name(name)]:
+                self._use(name)
+                if name != "findings":
+                    self.refuse("only `findings` can follow `in`")
+                if self.finding_ids:
+                    self._known(word, self.finding_ids, "finding")
+            case _, operators, _ if all(isinstance(each, _ORDERINGS) for each in operators):
+                self._all((node.left, *node.comparators), "number")
+            case _:
+                self.refuse(f"a gate cannot hold {ast.unparse(node)}", "Write \"'uncoalesced' in findings\".")
+
+    def _use(self, name: str) -> None:
+        self._known(name, _NAMES, "figure")
+        self.names.append(name)
+
+    def _known(self, word: str, choices: Collection[str], noun: str) -> None:
+        if word in choices:
+            return
+        inside = [
+            choice for choice in choices if word.lower() in choice.split(".") or choice.startswith(f"{word}_")
+        ]
+        close = inside or get_close_matches(word.lower(), choices, n=2, cutoff=0.7)
+        remedy = f"Did you mean {' or '.join(close)}?" if close else f"Choose from {', '.join(choices)}."
+        self.refuse(f"there is no {noun} {word!r}", remedy)

@@ -1,0 +1,90 @@
+"""JSON: writing results, and reading saved profiles back."""
+
+import json
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from linefill.model.errors import InputError
+from linefill.model.profile import SCHEMA, Profile, Result
+from linefill.model.study import Study, Tuning
+
+LARGEST_FILE_BYTES = 256 << 20
+_REMEDY = "A saved profile is what `linefill analyze LAUNCH --json FILE` writes."
+
+
+def to_json(result: Result) -> str:
+    content = _study_content(result) if isinstance(result, Study) else result
+    return msgspec.json.format(msgspec.json.encode(content), indent=2).decode() + "\n"
+
+
+def _study_content(study: Study) -> dict[str, Any]:
+    """`profiles` holds nothing but profiles; `rows` also has the refusals, and points into it."""
+    indices = iter(range(len(study.trials)))
+    rows = [
+        msgspec.structs.asdict(trial) | {"profile": next(indices) if trial.profile else None}
+        for trial in study.trials
+    ]
+    content: dict[str, Any] = {"schema": SCHEMA, "command": study.command, "rows": rows, "notes": study.notes}
+    if isinstance(study, Tuning):
+        content["baseline"] = study.baseline.values if study.baseline else None
+        content["measured_on"] = study.measured_on
+    return content | {"profiles": study.profiles}
+
+
+def load_profiles(path: str | PathLike[str]) -> tuple[Profile, ...]:
+    """The profile that `analyze` saved, or all those of a saved study."""
+    content, name = _read(Path(path)), str(path)
+    schema = content.get("schema") if isinstance(content, dict) else None
+    if type(schema) is not int or schema < 1:
+        raise InputError("this is not a saved profile: it has no schema number", _REMEDY, name)
+    if schema > SCHEMA:
+        raise InputError(
+            f"this profile has schema {schema}, and this linefill reads up to {SCHEMA}",
+            "Upgrade linefill.",
+            name,
+        )
+    try:
+        if "profiles" in content:
+            return msgspec.convert(content, _SavedStudy).profiles
+        return (msgspec.convert(content, Profile),)
+    except msgspec.ValidationError as error:
+        raise InputError(f"this is not a complete profile: {error}", _REMEDY, name) from None
+
+
+def load_profile(path: str | PathLike[str]) -> Profile:
+    profiles = load_profiles(path)
+    if len(profiles) != 1:
+        raise InputError(
+            f"this is a study with {len(profiles)} profiles, not one profile", _REMEDY, str(path)
+        )
+    return profiles[0]
+
+
+class _SavedStudy(msgspec.Struct):
+    profiles: tuple[Profile, ...]
+
+
+def _read(path: Path) -> Any:
+    """Python's reader takes a BOM and the UTF-16 of PowerShell's `>`, and names the line of a mistake."""
+
+    try:
+        with path.open("rb") as file:
+            data = file.read(LARGEST_FILE_BYTES + 1)
+        if len(data) > LARGEST_FILE_BYTES:
+            raise InputError(
+                f"a saved profile may have at most {LARGEST_FILE_BYTES >> 20} MiB", _REMEDY, str(path)
+            )
+        return json.loads(data, parse_constant=_refuse_constant)
+    except OSError as error:
+        raise InputError(f"cannot read this profile: {error.strerror}", None, str(path)) from None
+    except json.JSONDecodeError as error:
+        raise InputError(f"this is not JSON: {error.msg}", _REMEDY, str(path), error.lineno) from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"this is not JSON: {error}", _REMEDY, str(path)) from None
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is no number")

@@ -1,0 +1,212 @@
+"""What the terminal and HTML reports both say about a whole launch, in the device's own terms."""
+
+from typing import NamedTuple
+
+from linefill.model.profile import BufferProfile, DeviceSummary, Finding, Misses, Profile, RemovedAccess
+from linefill.report.quantities import (
+    bytes_text,
+    counted,
+    factor_text,
+    figures,
+    percent_text,
+    rate_text,
+    shape_text,
+    time_text,
+)
+
+UNIT_NAMES = {
+    "dram": "DRAM",
+    "l2": "L2",
+    "l1": "L1",
+    "local": "local memory",
+    "texture": "texture",
+    "arithmetic": "arithmetic",
+    "atomics": "atomics",
+    "dispatch": "dispatch",
+    "latency": "latency",
+}
+_LIMITERS = {
+    "threads": "the core's limit on threads",
+    "groups": "the core's limit on groups",
+    "registers": "registers",
+    "local memory": "local memory",
+    "launch size": "the size of the launch",
+}
+CAUSES = ("compulsory", "capacity", "conflict")
+
+
+class Link(NamedTuple):
+    """The bytes that pass between two levels."""
+
+    name: str
+    read_bytes: int
+    written_bytes: int
+
+
+def title(profile: Profile) -> str:
+    return f"{profile.launch.kernel} on {profile.device.name}"
+
+
+def launch_text(profile: Profile) -> str:
+    launch = profile.launch
+    text = f"{shape_text(launch.global_size)} work-items in groups of {shape_text(launch.local_size)}"
+    if any(launch.offset):
+        text += f", from offset {','.join(map(str, launch.offset))}"
+    settings = ", ".join(f"{name}={value}" for name, value in launch.params.items())
+    return f"{text}; {settings}" if settings else text
+
+
+def time_sentence(profile: Profile) -> str:
+    caches = "warm" if profile.launch.warm else "cold"
+    text = f"{time_text(profile.time_ns)} from {caches} caches"
+    if profile.launch_overhead_ns:
+        text += f", plus {time_text(profile.launch_overhead_ns)} for the driver's launch"
+    return text
+
+
+def sampling_sentence(profile: Profile) -> str:
+    if not profile.sampled:
+        return "Simulated in full; nothing is extrapolated."
+    return (
+        f"Extrapolated from {percent_text(profile.sample.share)} of the work "
+        f"({profile.sample.groups:,} of {counted(profile.launch.groups, 'group')}); --exact simulates it all."
+    )
+
+
+def device_sentence(device: DeviceSummary) -> str:
+    text = f"{device.id} {'was' if device.checked else 'was not'} checked against hardware."
+    if device.overrides:
+        changes = ", ".join(f"{name}={value}" for name, value in device.overrides.items())
+        text += f" You set {changes}."
+    return text
+
+
+def gain_text(finding: Finding) -> str:
+    if finding.speedup < 1.005:
+        return "no gain in time"
+    gain = factor_text(finding.speedup)
+    return f"{gain} faster, simulated" if finding.speedup_kind == "simulated" else f"at most {gain}, a bound"
+
+
+def place_text(file: str, source_line: int | None, column: int | None = None) -> str:
+    return (
+        ":".join(str(part) for part in (file, source_line, column) if part) if source_line else "the launch"
+    )
+
+
+def links(profile: Profile) -> list[Link]:
+    totals = profile.totals
+    return [
+        Link("work-items - L1", totals.requested_read_bytes, totals.requested_write_bytes),
+        Link("L1 - L2", totals.l2_read_bytes, totals.l2_write_bytes),
+        Link("L2 - DRAM", totals.dram_read_bytes, totals.dram_write_bytes),
+    ]
+
+
+def link_rate(link: Link, profile: Profile) -> str:
+    return rate_text(link.read_bytes + link.written_bytes, profile.time_ns)
+
+
+def l1_hit_rate(profile: Profile) -> float | None:
+    totals = profile.totals
+    return totals.load_sector_hits / totals.load_sectors if totals.load_sectors else None
+
+
+def miss_counts(misses: Misses) -> dict[str, int]:
+    return {cause: getattr(misses, cause) for cause in CAUSES}
+
+
+def causes_text(misses: Misses) -> str:
+    counts = miss_counts(misses)
+    total = sum(counts.values())
+    shares = [f"{percent_text(count / total)} {cause}" for cause, count in counts.items() if count]
+    return ", ".join(shares) or "none"
+
+
+def traffic_sentences(profile: Profile) -> list[str]:
+    """What the three links leave out."""
+    totals, sentences = profile.totals, []
+    if totals.dirty_bytes_left:
+        sentences.append(
+            f"{bytes_text(totals.dirty_bytes_left)} of writes are still in the caches at the end."
+        )
+    if totals.local_bytes:
+        home = "its own memory" if profile.device.local_dedicated else "the L1, like any buffer"
+        sentences.append(f"__local: {bytes_text(totals.local_bytes)} read and written, through {home}.")
+    if totals.texture_bytes:
+        sentences.append(f"Images: {bytes_text(totals.texture_bytes)} read.")
+    return sentences
+
+
+def busy_units(profile: Profile) -> list[tuple[str, float]]:
+    """Each unit that the kernel uses and its share of its limit, the busiest first."""
+    return sorted(
+        ((unit, share) for unit, share in profile.utilisation.items() if share), key=lambda u: -u[1]
+    )
+
+
+def latency_sentence(profile: Profile) -> str:
+    waiting = "threads" if profile.device.warp_width == 1 else "warps"
+    return f"No unit is full: the time goes on {waiting} that wait."
+
+
+def intensity_sentence(profile: Profile) -> str:
+    if not profile.totals.float_operations:
+        return "No float arithmetic."
+    if profile.operations_per_byte is None:
+        return f"{counted(profile.totals.float_operations, 'float operation')}, and no DRAM traffic."
+    balance = profile.device.peak_gigaflops / profile.device.dram_gigabytes_per_second
+    return (
+        f"{counted(profile.operations_per_byte, 'float operation')} per DRAM byte; "
+        f"this device can do {figures(balance)}."
+    )
+
+
+def occupancy_sentences(profile: Profile) -> list[str]:
+    occupancy = profile.occupancy
+    share = percent_text(occupancy.threads_per_core / occupancy.max_threads_per_core)
+    needs = counted(occupancy.registers, "register") + (
+        " (estimated)" if occupancy.registers_estimated else ""
+    )
+    if occupancy.private_bytes_per_item:
+        needs += f" and {bytes_text(occupancy.private_bytes_per_item)} of private memory"
+    needs += " a thread"
+    if occupancy.local_bytes_per_group:
+        needs += f", {bytes_text(occupancy.local_bytes_per_group)} of __local a group"
+    return [
+        f"{occupancy.threads_per_core:,} of {occupancy.max_threads_per_core:,} threads a core ({share}) in "
+        f"{counted(occupancy.groups_per_core, 'group')}, set by {_LIMITERS[occupancy.limited_by]}.",
+        f"{needs}. {counted(profile.launch.groups, 'group')} on {counted(profile.device.cores, 'core')}: "
+        f"{counted(occupancy.waves, 'wave')}.",
+    ]
+
+
+BUFFER_HEADINGS = ("buffer", "size", "touched", "used", "from DRAM", "reuse", "address")
+
+
+def buffer_cells(buffer: BufferProfile) -> tuple[str, ...]:
+    used = min(buffer.used_bytes / buffer.footprint_bytes, 1) if buffer.footprint_bytes else None
+    return (
+        buffer.name if buffer.space == "global" else f"{buffer.name} ({buffer.space})",
+        bytes_text(buffer.size_bytes) + ("?" if buffer.size_assumed else ""),
+        bytes_text(buffer.footprint_bytes),
+        "-" if used is None else percent_text(used),
+        bytes_text(buffer.fetched_bytes),
+        f"{figures(buffer.group_reuse)}x" if buffer.group_footprint_bytes else "-",
+        f"{buffer.address:#x}",
+    )
+
+
+def staging_sentences(profile: Profile) -> list[str]:
+    """Each remark on __local once, with the buffers that it is true of."""
+    names: dict[str, list[str]] = {}
+    for buffer in profile.buffers:
+        if buffer.staging:
+            names.setdefault(buffer.staging, []).append(buffer.name)
+    return [f"{', '.join(buffers)}: {remark}" for remark, buffers in names.items()]
+
+
+def removed_text(access: RemovedAccess) -> str:
+    how = "removed" if access.how == "removed" else "moved out of its loop"
+    place = place_text(access.file, access.source_line, access.column)
+    return f"{place}: the {access.kind} of {access.buffer} was {how}"

@@ -1,0 +1,64 @@
+"""Faults and findings, each with its place, its cause and what to do."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from linefill.model.fault import Fault
+from linefill.model.profile import Finding, Profile
+from linefill.report import summary
+from linefill.report.accesses import line_of
+from linefill.report.quantities import counted
+from linefill.report.terminal.layout import bullets, hanging, section, words
+
+
+def faults_section(faults: Sequence[Fault], sources: Mapping[str, str]) -> Group:
+    return section("Faults", _numbered([_fault(fault, sources) for fault in faults]))
+
+
+def findings_section(findings: Sequence[Finding], with_gain: bool = True) -> Group:
+    return section("Findings", _numbered([_finding(finding, with_gain) for finding in findings]))
+
+
+def check_report(profile: Profile) -> Group:
+    return Group(*_check_parts(profile))
+
+
+def _check_parts(profile: Profile) -> Iterator[RenderableType]:
+    outcome = counted(len(profile.faults), "fault") if profile.faults else "no faults"
+    yield words(f"{profile.launch.kernel}: {outcome} found", "bold red" if profile.faults else "bold green")
+    yield words(summary.launch_text(profile), "dim")
+    if profile.faults:
+        yield faults_section(profile.faults, profile.sources)
+    if profile.findings:
+        yield findings_section(profile.findings, with_gain=False)
+    if profile.assumptions:
+        yield section("Assumed", bullets(profile.assumptions))
+
+
+def _numbered(items: Sequence[Group]) -> RenderableType:
+    return hanging((f"{number}.", item) for number, item in enumerate(items, 1))
+
+
+def _fault(fault: Fault, sources: Mapping[str, str]) -> Group:
+    place = summary.place_text(fault.file, fault.source_line, fault.column)
+    code = line_of(sources.get(fault.file, "").split("\n"), fault.source_line).strip()
+    quoted = words(f"| {code}", "dim")
+    quoted.no_wrap, quoted.overflow = True, "ellipsis"
+    heading = Text.assemble(words(fault.id, "bold red"), words(f" at {place}"))
+    return Group(heading, *([quoted] if code else []), words(fault.message), *_remedy(fault.remedy))
+
+
+def _finding(finding: Finding, with_gain: bool) -> Group:
+    place = summary.place_text(finding.file, finding.source_line, finding.column)
+    heading = Text.assemble(
+        words(finding.id, "bold yellow"), words(f" {'at' if finding.source_line else 'in'} {place}")
+    )
+    if with_gain:
+        heading.append(" ").append_text(words(f"({summary.gain_text(finding)})", "green"))
+    return Group(heading, words(finding.message), *_remedy(finding.remedy))
+
+
+def _remedy(remedy: str) -> list[Text]:
+    return [Text.assemble(("Fix: ", "bold"), words(remedy))] if remedy else []

@@ -1,0 +1,95 @@
+"""The report on one launch: the answer first, then the figures behind it."""
+
+from collections.abc import Iterator
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from linefill.model.profile import Profile
+from linefill.report import summary
+from linefill.report.quantities import bytes_text, percent_text
+from linefill.report.terminal.layout import bar, bullets, figure_table, hanging, section, words
+from linefill.report.terminal.problems import faults_section, findings_section
+from linefill.report.terminal.source import Listing
+
+MOST_REMOVED = 6
+
+
+def profile_report(profile: Profile) -> Group:
+    return Group(*_parts(profile))
+
+
+def _parts(profile: Profile) -> Iterator[RenderableType]:
+    yield words(summary.title(profile), "bold")
+    yield words(profile.verdict, "bold red" if profile.faults else "bold")
+    if profile.faults:
+        yield faults_section(profile.faults, profile.sources)
+    if profile.findings:
+        yield findings_section(profile.findings)
+    yield section(f"Time: {summary.time_sentence(profile)}", *_time(profile))
+    yield section("Bytes", *_bytes(profile))
+    yield section("Occupancy", *map(words, summary.occupancy_sentences(profile)))
+    if any(site.requests for site in profile.sites):
+        yield section("Accesses", Listing(profile))
+    if profile.buffers:
+        table = figure_table(summary.BUFFER_HEADINGS, map(summary.buffer_cells, profile.buffers))
+        yield section("Buffers", table, *map(words, summary.staging_sentences(profile)))
+    if profile.removed:
+        yield section("Removed by the compiler", bullets(_removed(profile)))
+    if profile.assumptions:
+        yield section("Assumed", bullets(profile.assumptions))
+    yield section("Basis", _basis(profile))
+
+
+def _time(profile: Profile) -> Iterator[RenderableType]:
+    grid = Table.grid(padding=(0, 2))
+    for justify in ("left", "left", "right", "left"):
+        grid.add_column(justify=justify, no_wrap=True)
+    for unit, share in summary.busy_units(profile):
+        limiting = unit == profile.bottleneck
+        note = Text("< the bottleneck" if limiting else "", "bold")
+        grid.add_row(
+            summary.UNIT_NAMES[unit], bar(share, 24, "red" if limiting else "cyan"), percent_text(share), note
+        )
+    yield grid
+    if profile.bottleneck == "latency":
+        yield words(summary.latency_sentence(profile))
+    yield words(summary.intensity_sentence(profile))
+
+
+def _bytes(profile: Profile) -> Iterator[RenderableType]:
+    rows = [
+        (
+            link.name,
+            bytes_text(link.read_bytes),
+            bytes_text(link.written_bytes),
+            summary.link_rate(link, profile),
+        )
+        for link in summary.links(profile)
+    ]
+    yield figure_table(("between", "read", "written", "rate"), rows)
+    device, totals, hit_rate = profile.device, profile.totals, summary.l1_hit_rate(profile)
+    if hit_rate is not None:
+        hits = f"{percent_text(hit_rate)} hits"
+        yield words(
+            f"L1 ({bytes_text(device.l1_bytes)}): {hits}; misses: {summary.causes_text(totals.l1_misses)}."
+        )
+        yield words(f"L2 ({bytes_text(device.l2_bytes)}) misses: {summary.causes_text(totals.l2_misses)}.")
+    yield from map(words, summary.traffic_sentences(profile))
+
+
+def _removed(profile: Profile) -> list[str]:
+    sentences = list(dict.fromkeys(map(summary.removed_text, profile.removed)))
+    if len(sentences) <= MOST_REMOVED + 1:
+        return sentences
+    return [*sentences[:MOST_REMOVED], f"and {len(sentences) - MOST_REMOVED} more; --html shows them all"]
+
+
+def _basis(profile: Profile) -> Table:
+    rows = {
+        "launch": summary.launch_text(profile),
+        "figures": summary.sampling_sentence(profile),
+        "device": f"{summary.device_sentence(profile.device)} {profile.device.checked_how}",
+    }
+    return hanging(((label, words(text)) for label, text in rows.items()), gap=2)

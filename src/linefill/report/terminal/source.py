@@ -1,0 +1,81 @@
+"""The source, with each access's figures under its line."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from textwrap import dedent
+
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions
+from rich.text import Text
+
+from linefill.model.profile import Profile, SiteProfile
+from linefill.report import accesses
+from linefill.report.quantities import percent_text
+from linefill.report.terminal.layout import words
+
+MOST_ACCESSES = 24
+_COSTLY_SHARE = 0.25
+
+
+@dataclass
+class Listing:
+    """A Rich renderable. Source lines span the figures' columns, which a Rich table cannot do."""
+
+    profile: Profile
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
+        executed = sorted((site for site in self.profile.sites if site.requests), key=lambda s: -s.time_share)
+        shown, hidden = executed[:MOST_ACCESSES], executed[MOST_ACCESSES:]
+        device = self.profile.device
+        headings = accesses.headings(device)
+        columns = zip(headings, *(accesses.cells(site, device) for site in shown), strict=True)
+        widths = [max(map(len, column)) + 2 for column in columns]
+        for file, sites_by_line in accesses.by_source_line(shown).items():
+            yield from _row(words(file, "dim"), headings, widths, options.max_width, "dim")
+            yield from self._file(file, sites_by_line, widths, options.max_width)
+        if hidden:
+            share = percent_text(sum(site.time_share for site in hidden))
+            yield Text(f"and {len(hidden)} more, with {share} of the cost; --html shows them all", "dim")
+
+    def _file(
+        self, file: str, sites_by_line: dict[int, list[SiteProfile]], widths: list[int], width: int
+    ) -> Iterator[Text]:
+        lines = self.profile.sources.get(file, "").expandtabs(4).split("\n")
+        digits = len(str(max(sites_by_line)))
+        for index, run in enumerate(accesses.excerpts(sites_by_line, len(lines), context=0)):
+            if index:
+                yield Text(":".rjust(digits), "dim")
+            codes = dedent("\n".join(accesses.line_of(lines, number) for number in run)).split("\n")
+            for number, code in zip(run, codes, strict=True):
+                sites = sites_by_line.get(number, [])
+                if sites or code:
+                    line = Text.assemble(
+                        (f"{number:>{digits}} │ ", "dim"), words(code, "" if sites else "dim")
+                    )
+                    line.truncate(width, overflow="ellipsis")
+                    yield line
+                for site in sites:
+                    label = words(f"{'':{digits}} │   > {_label(site, sites)}")
+                    style = "bold red" if site.time_share >= _COSTLY_SHARE else "cyan"
+                    yield from _row(label, accesses.cells(site, self.profile.device), widths, width, style)
+
+
+def _label(site: SiteProfile, neighbours: Sequence[SiteProfile]) -> str:
+    """Says no more than it takes to tell the accesses of one line apart."""
+    text = accesses.label(site)
+    twins = [other for other in neighbours if other is not site and accesses.label(other) == text]
+    if any(twin.column != site.column for twin in twins):
+        text += f", col {site.column}"
+    if any(twin.column == site.column for twin in twins):
+        text += f" {accesses.callers_text(site)}"
+    return text
+
+
+def _row(label: Text, cells: Sequence[str], widths: Sequence[int], width: int, style: str) -> Iterator[Text]:
+    """A label too long to stand beside its figures gets a line to itself."""
+    figures = "".join(cell.rjust(column) for cell, column in zip(cells, widths, strict=True)).lstrip()
+    room = min(width, sum(widths) + 36) - len(figures)
+    if cell_len(label.plain) >= room:
+        yield Text(label.plain, style, overflow="fold")
+        label = Text()
+    yield Text(label.plain + " " * (room - cell_len(label.plain)) + figures, style)
