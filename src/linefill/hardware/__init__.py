@@ -1,0 +1,1 @@
+"""Real OpenCL devices and real programs: probe, measure and capture."""

@@ -1,0 +1,1 @@
+"""Records the launches of an unmodified program."""
