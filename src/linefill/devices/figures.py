@@ -1,0 +1,128 @@
+"""The figures of a `Device` by dotted name. They are read off its types, so a new field needs no code here."""
+
+import re
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import msgspec
+from msgspec.structs import FieldInfo, fields
+
+from linefill.inputs.sizes import parse_number
+from linefill.inputs.spelling import did_you_mean, keyword, quoted, suggest
+from linefill.inputs.toml import parse_value
+from linefill.model.device import Device, Part, Provenance
+from linefill.model.errors import InputError
+
+# What describes a device, as against the figures that drive the simulator.
+DESCRIPTION = (
+    "id",
+    "name",
+    "architecture",
+    "aliases",
+    "driver_names",
+    "checked",
+    "checked_how",
+    "notes",
+    "core_groups",
+)
+TYPE_WORDS = {
+    "`int`": "a whole number",
+    "`float`": "a number",
+    "`str`": "text",
+    "`bool`": "true or false",
+    "`array`": "a list",
+}
+
+
+@dataclass(frozen=True)
+class Figure:
+    value: Any
+    provenance: Provenance
+    layer: int = 0  # a file that extends another is a later layer, and so is --device-set
+    place: Callable[[], AbstractContextManager[None]] = nullcontext  # gives errors their file and line
+
+
+def _part_type(field: FieldInfo) -> type[Part] | None:
+    candidates = (field.type, *get_args(field.type))
+    return next((t for t in candidates if isinstance(t, type) and issubclass(t, Part)), None)
+
+
+@cache
+def device_fields() -> dict[str, FieldInfo]:
+    return {field.name: field for field in fields(Device)}
+
+
+@cache
+def parts() -> dict[str, type[Part]]:
+    return {name: part for name, field in device_fields().items() if (part := _part_type(field))}
+
+
+@cache
+def figure_fields() -> dict[str, FieldInfo]:
+    skipped = (*DESCRIPTION, *parts(), "provenance")
+    found = {name: field for name, field in device_fields().items() if name not in skipped}
+    return found | {f"{name}.{f.name}": f for name, part in parts().items() for f in fields(part)}
+
+
+def figure_names() -> list[str]:
+    return list(figure_fields())
+
+
+def figures_of(device: Device) -> dict[str, Any]:
+    """Each figure that the device has, by dotted name."""
+    found = {}
+    for name, field in figure_fields().items():
+        table = name.rpartition(".")[0]
+        if (part := getattr(device, table) if table else device) is not None:
+            found[name] = getattr(part, field.name)
+    return found
+
+
+def known_figure(name: str) -> str:
+    if keyword(name) in figure_fields():
+        return keyword(name)
+    table = keyword(name).partition(".")[0]
+    siblings = [known for known in figure_fields() if known.startswith(f"{table}.")]
+    if siblings:
+        remedy = suggest(keyword(name), siblings, f"figures of {table}")
+    else:
+        remedy = did_you_mean(name, figure_fields()) or "`linefill devices DEVICE --all` lists the figures."
+    raise InputError(f"a device has no figure {quoted(name)}", remedy)
+
+
+def typed(name: str, value: Any, annotation: Any) -> Any:
+    """`value` as the field's type. Text is read as the number, word or list that the field wants."""
+    try:
+        return msgspec.convert(_from_text(value, annotation), annotation)
+    except InputError as error:
+        raise InputError(f"{name}: {error.message}", error.remedy) from None
+    except (msgspec.ValidationError, OverflowError) as error:
+        if get_origin(annotation) is Literal:
+            wanted = "one of " + ", ".join(get_args(annotation))
+        else:
+            wanted = re.sub(r"^Expected |, got .*| - at .*", "", str(error))
+            wanted = re.sub(r"`\w+`", lambda word: TYPE_WORDS.get(word[0], word[0]), wanted)
+            wanted = f"a list, each entry {wanted}" if " - at " in str(error) else wanted
+        raise InputError(f"{name} cannot be {quoted(value)}: it must be {wanted}") from None
+
+
+def _from_text(value: Any, annotation: Any) -> Any:
+    if get_origin(annotation) is Annotated:
+        annotation = get_args(annotation)[0]
+    if get_origin(annotation) is Literal:
+        spelt = keyword(str(value))
+        return next((word for word in get_args(annotation) if keyword(str(word)) == spelt), value)
+    if get_origin(annotation) is tuple:
+        if isinstance(value, str):
+            parsed = parse_value(value)
+            value = parsed if isinstance(parsed, list) else [v.strip() for v in value.split(",") if v.strip()]
+        element = get_args(annotation)[0]
+        return [_from_text(item, element) for item in value] if isinstance(value, list | tuple) else value
+    if annotation is bool and isinstance(value, str):
+        return parse_value(value.lower())
+    if annotation in (int, float) and isinstance(value, str):
+        value = parse_number(value)
+    return int(value) if annotation is int and isinstance(value, float) and value.is_integer() else value

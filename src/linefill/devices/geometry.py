@@ -1,0 +1,64 @@
+"""Keeps a cache whole when a later file, or --device-set, changes its size and not its ways or hash."""
+
+from dataclasses import replace
+from itertools import count, islice
+
+from linefill.devices.figures import Figure
+from linefill.model.device import Provenance
+
+CACHES = ("l1", "texture", "l2")
+MAX_WAYS = 64
+
+
+def is_power_of_two(number: int) -> bool:
+    return number > 0 and number & (number - 1) == 0
+
+
+def set_count(size_bytes: int, line_bytes: int, ways: int, set_index: str, partitions: int = 1) -> int | None:
+    """The sets in one partition, or None if no such cache can be built."""
+    sets, spare = divmod(size_bytes, line_bytes * ways * partitions)
+    return sets if sets and not spare and (set_index == "scattered" or is_power_of_two(sets)) else None
+
+
+def fit_caches(figures: dict[str, Figure]) -> dict[str, Figure]:
+    fitted = dict(figures)
+    for cache in CACHES:
+        own = {name.partition(".")[2]: f for name, f in figures.items() if name.startswith(f"{cache}.")}
+        if own:
+            fitted |= {f"{cache}.{key}": figure for key, figure in _fit(own).items()}
+    return fitted
+
+
+def _fit(cache: dict[str, Figure]) -> dict[str, Figure]:
+    size, line, ways, index = (cache[key] for key in ("size_bytes", "line_bytes", "ways", "set_index"))
+    partitions = cache["partitions"].value if "partitions" in cache else 1
+    resized_at = max(size.layer, line.layer)
+    changed: dict[str, Figure] = {}
+
+    def follow(key: str, value: object) -> None:
+        if value != cache[key].value:
+            reason = Provenance("assumed", "changed to fit the cache's new size")
+            changed[key] = replace(cache[key], value=value, provenance=reason)
+
+    sector = cache["sector_bytes"]
+    if sector.layer < line.layer:
+        follow("sector_bytes", min(max(sector.value, line.value // 4, 1), line.value))
+    choices = range(1, MAX_WAYS + 1) if ways.layer < resized_at else [ways.value]
+    for choice in sorted(choices, key=lambda n: (abs(n - ways.value), -n)):
+        if sets := set_count(size.value, line.value, choice, index.value, partitions):
+            follow("ways", choice)
+            bits = cache.get("set_bits")
+            if index.value == "xor" and bits and bits.layer < max(resized_at, ways.layer):
+                follow("set_bits", _resized_hash(bits.value, sets, line.value))
+            break
+    return changed
+
+
+def _resized_hash(
+    bits: tuple[tuple[int, ...], ...], sets: int, line_bytes: int
+) -> tuple[tuple[int, ...], ...]:
+    """More sets take the lowest address bits that no set bit starts with, as Fermi's larger L1 does."""
+    lowest, wanted = line_bytes.bit_length() - 1, sets.bit_length() - 1
+    kept = tuple(group for group in bits if group and min(group) >= lowest)[:wanted]
+    free = ((bit,) for bit in count(lowest) if all(bit != min(group) for group in kept))
+    return kept + tuple(islice(free, wanted - len(kept)))

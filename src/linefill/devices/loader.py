@@ -1,0 +1,194 @@
+"""A name or a path, with any overrides, to a `Device`."""
+
+import os
+import re
+from collections.abc import Mapping
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from linefill.devices.figures import (
+    DESCRIPTION,
+    Figure,
+    device_fields,
+    figure_fields,
+    figures_of,
+    known_figure,
+    parts,
+    typed,
+)
+from linefill.devices.geometry import fit_caches
+from linefill.devices.reader import CATALOGUE, DeviceFile, Layer
+from linefill.devices.validation import validate
+from linefill.inputs.files import path_beside
+from linefill.inputs.spelling import did_you_mean, quoted, suggest
+from linefill.inputs.toml import read_toml
+from linefill.model.device import Device, Provenance
+from linefill.model.errors import InputError
+
+MAX_EXTENDS = 16
+OVERRIDE = Provenance("given", "--device-set")
+UNSTATED = Provenance("given", "set in Python")
+NOT_CHECKED = "Its predictions have not been compared with hardware."
+# These describe one device, and would be false of another that extends it.
+NOT_INHERITED = ("id", "name", "aliases", "driver_names", "checked", "checked_how")
+
+
+def load_device(name: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Device:
+    """A catalogue id, an alias or a device file, each with an optional `:variant`."""
+    path, variant = _find(os.fspath(name), Path())
+    device = _catalogue_device(path, variant) if _in_catalogue(path) else _read_device(path, variant)
+    return with_figures(device, overrides) if overrides else device
+
+
+def catalogue() -> tuple[Device, ...]:
+    """Every device of the catalogue, without its variants."""
+    return tuple(_catalogue_device(path, "") for path in _catalogue_files())
+
+
+def variants_of(name: str | os.PathLike[str]) -> tuple[Device, ...]:
+    """The device that `name` is a variant of, then all its variants."""
+    path, _ = _find(os.fspath(name), Path())
+    return tuple(_read_device(path, variant) for variant in ("", *_read_layers(path)[1]))
+
+
+def match_driver_name(driver_name: str) -> Device | None:
+    """The first catalogue device that a CL_DEVICE_NAME could be."""
+    for device in catalogue():
+        if any(re.search(rf"{re.escape(name)}(?!\d)", driver_name, re.I) for name in device.driver_names):
+            return device
+    return None
+
+
+def with_figures(
+    device: Device, values: Mapping[str, Any], provenance: Mapping[str, Provenance] | None = None
+) -> Device:
+    """`device` with some figures changed, by dotted name. Values may be text, such as "512KiB"."""
+    figures = {
+        name: Figure(value, device.provenance.get(name, UNSTATED))
+        for name, value in figures_of(device).items()
+        if name in device.provenance or value != figure_fields()[name].default
+    }
+    for spelt, value in values.items():
+        name = known_figure(spelt)
+        origin = (provenance or {}).get(name, OVERRIDE)
+        figures[name] = Figure(typed(name, value, figure_fields()[name].type), origin, layer=1)
+    return _build({key: getattr(device, key) for key in DESCRIPTION}, figures)
+
+
+def _in_catalogue(path: Path) -> bool:
+    return path.is_relative_to(CATALOGUE)
+
+
+def _catalogue_files() -> list[Path]:
+    return sorted(CATALOGUE.glob("*.toml"), key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(5), p.stem))
+
+
+@cache
+def _aliases() -> dict[str, Path]:
+    tables = {path: read_toml(path, "device file").table for path in _catalogue_files()}
+    return {alias: path for path, table in tables.items() for alias in table.get("aliases", ())}
+
+
+def _find(name: str, folder: Path, families: bool = False) -> tuple[Path, str]:
+    base, variant = name.strip(), ""
+    if suffix := re.fullmatch(r"(.{2,}):\s*([\w-]+)", base):
+        base, variant = suffix[1].strip(), "" if suffix[2] == "0" else suffix[2].lower()
+    ids = {path.stem: path for path in _catalogue_files()}
+    if families:
+        ids |= {path.stem: path for path in (CATALOGUE / "families").glob("*.toml")}
+    bare = partial(re.sub, r"[\s_-]", "")
+    for names in (lambda: ids, _aliases):
+        if path := {bare(known): path for known, path in names().items()}.get(bare(base.lower())):
+            return path, variant
+    path = path_beside(folder, base)
+    if base.lower().endswith(".toml") or "/" in base or os.path.isfile(path):  # noqa: PTH113 (never raises)
+        return path, variant
+    guess = did_you_mean(base, ids | _aliases())
+    listing = "`linefill devices` lists the catalogue; a device file's name ends in .toml."
+    raise InputError(f"there is no device {quoted(name)}", f"{guess} {listing}" if guess else listing)
+
+
+def _read_layers(path: Path, depth: int = 0) -> tuple[Layer, dict[str, Layer]]:
+    """The file's figures over those that it extends, and its variants."""
+    file = DeviceFile(path)
+    base, variants = Layer(), dict[str, Layer]()
+    if file.extends is not None:
+        with file.document.at("extends"):
+            if depth >= MAX_EXTENDS:
+                raise InputError(f"extends leads in a circle, or through more than {MAX_EXTENDS} files")
+            parent, variant = _find(file.extends, path.parent, families=True)
+            base, variants = _read_layers(parent, depth + 1)
+            if variant:
+                base.update(_variant(variants, variant, file.extends))
+                base.description.pop("core_groups", None)
+                variants = {}
+        for key in NOT_INHERITED:
+            base.description.pop(key, None)
+    base.update(file.base(layer=-2 * depth - 2))
+    for name, layer in file.variants(layer=-2 * depth - 1).items():
+        variants.setdefault(name, Layer()).update(layer)
+    return base, variants
+
+
+def _variant(variants: dict[str, Layer], variant: str, name: str) -> Layer:
+    if variant not in variants:
+        raise InputError(f"{name} has no variant {quoted(variant)}", suggest(variant, variants, "variants"))
+    return variants[variant]
+
+
+def _read_device(path: Path, variant: str) -> Device:
+    layer, variants = _read_layers(path)
+    base_id = layer.description.get("id", path.stem)
+    if variant:
+        layer.description.pop("aliases", None)
+        layer.update(_variant(variants, variant, base_id))
+    description = {"name": base_id, "architecture": "unknown", "checked": False} | layer.description
+    description["id"] = f"{base_id}:{variant}" if variant else base_id
+    description.setdefault("checked_how", "Says its file." if description["checked"] else NOT_CHECKED)
+    if label := description.pop("label", ""):
+        description["name"] = f"{description['name']}, {label}"
+    description["core_groups"] = tuple(_group_name(g, path) for g in description.get("core_groups", ()))
+    try:
+        return _build(description, layer.figures)
+    except InputError as error:
+        raise InputError(error.message, error.remedy, error.file or str(path), error.source_line) from None
+
+
+_catalogue_device = cache(_read_device)
+
+
+def _group_name(entry: str, path: Path) -> str:
+    """A name that `load_device` takes, for ":1" (a variant of this file), a path or an id."""
+    if entry.startswith(":"):
+        return (path.stem if _in_catalogue(path) else str(path)) + ("" if entry == ":0" else entry)
+    return str(path_beside(path.parent, entry)) if ".toml" in entry else entry
+
+
+def _build(description: dict[str, Any], figures: dict[str, Figure]) -> Device:
+    present = {name.partition(".")[0] for name in figures}
+    tables = [table for table in parts() if table in present or device_fields()[table].required]
+    missing = [
+        name
+        for name, field in figure_fields().items()
+        if field.required and name not in figures and name.rpartition(".")[0] in ("", *tables)
+    ]
+    if missing:
+        more = f" and {len(missing) - 6} more" if len(missing) > 6 else ""
+        raise InputError(
+            f"the device lacks {', '.join(missing[:6])}{more}",
+            'Give each figure, or take the rest from a similar device with a first line like extends = "rk3288".',
+        )
+    figures = fit_caches(figures)
+    values: dict[str, dict[str, Any]] = {table: {} for table in ("", *tables)}
+    for name, figure in figures.items():
+        table, _, key = name.rpartition(".")
+        values[table][key] = figure.value
+    device = Device(
+        **description,
+        **values[""],
+        **{table: parts()[table](**values[table]) for table in tables},  # type: ignore[arg-type]
+        provenance={name: figures[name].provenance for name in figure_fields() if name in figures},
+    )
+    validate(device, figures)
+    return device

@@ -1,0 +1,126 @@
+"""One device file, and those that it extends, to figures with their provenance."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from linefill.devices.figures import (
+    DESCRIPTION,
+    Figure,
+    device_fields,
+    figure_fields,
+    known_figure,
+    parts,
+    typed,
+)
+from linefill.inputs.spelling import keyword, quoted
+from linefill.inputs.toml import Document, Keys, as_table, read_toml
+from linefill.model.device import Provenance
+from linefill.model.errors import InputError
+
+CATALOGUE = Path(__file__).parent / "catalogue"
+KINDS = ("documented", "measured", "fitted", "assumed", "given")
+FILE_KEYS = ("format", "extends", "sources", "variants")
+
+
+@dataclass
+class Layer:
+    """What a file, or one of its variants, says."""
+
+    description: dict[str, Any] = field(default_factory=dict)
+    figures: dict[str, Figure] = field(default_factory=dict)
+
+    def update(self, later: "Layer") -> None:
+        notes = (*later.description.get("notes", ()), *self.description.get("notes", ()))
+        self.description |= later.description | {"notes": notes}
+        self.figures |= later.figures
+
+
+@cache
+def catalogue_sources() -> dict[str, str]:
+    return read_toml(CATALOGUE.parent / "sources.toml", "list of sources").table
+
+
+class DeviceFile:
+    def __init__(self, path: Path) -> None:
+        self.document: Document = read_toml(path, "device file")
+        self.top = self._keys(self.document.table, (), FILE_KEYS)
+        self.document.check_format(self.top.get("format", 1))
+        self.extends: str | None = self._text("extends") if "extends" in self.top else None
+        with self.document.at("sources"):
+            own = as_table(self.top.get("sources", {}), "sources")
+        self.sources = catalogue_sources() | {key: str(text) for key, text in own.items()}
+
+    def base(self, layer: int) -> Layer:
+        return self._layer({k: v for k, v in self.top.items() if k not in FILE_KEYS}, (), layer)
+
+    def variants(self, layer: int) -> dict[str, Layer]:
+        with self.document.at("variants"):
+            tables = as_table(self.top.get("variants", {}), "variants")
+        return {
+            name.lower(): self._layer(self._keys(table, ("variants", name)), ("variants", name), layer)
+            for name, table in tables.items()
+        }
+
+    def _text(self, key: str) -> str:
+        with self.document.at(key):
+            return typed(key, self.top[key], str)
+
+    def _keys(self, table: Any, keys: Keys, extra: Keys = ()) -> dict[str, Any]:
+        plain = [name for name in figure_fields() if "." not in name]
+        return self.document.known_keys(
+            table, (*extra, *DESCRIPTION, "label", *plain, *parts(), *KINDS), *keys
+        )
+
+    def _layer(self, table: dict[str, Any], keys: Keys, number: int) -> Layer:
+        layer = Layer()
+        with self.document.at(*keys):
+            default = self._provenance(table) or Provenance("given", self.document.path.name)
+        for key, value in table.items():
+            with self.document.at(*keys, key):
+                if key in parts():
+                    layer.figures |= self._part(as_table(value, key), (*keys, key), default, number)
+                elif key in figure_fields():
+                    layer.figures[key] = self._figure(key, value, (*keys, key), default, number)
+                elif key not in KINDS:
+                    annotation = device_fields()[key].type if key in DESCRIPTION else str
+                    is_list = key in ("aliases", "driver_names", "notes") and isinstance(value, str)
+                    layer.description[key] = typed(key, [value] if is_list else value, annotation)
+        return layer
+
+    def _part(self, table: dict[str, Any], keys: Keys, default: Provenance, layer: int) -> dict[str, Figure]:
+        default = self._provenance({keyword(key): value for key, value in table.items()}) or default
+        found: dict[str, Figure] = {}
+        for key, value in table.items():
+            if keyword(key) in KINDS:
+                continue
+            with self.document.at(*keys, key):
+                name = known_figure(f"{keys[-1]}.{key}")
+                if name in found:
+                    raise InputError(f"{name} is set twice", "Remove one of the two.")
+                found[name] = self._figure(name, value, (*keys, key), default, layer)
+        return found
+
+    def _figure(self, name: str, entry: Any, keys: Keys, provenance: Provenance, layer: int) -> Figure:
+        if isinstance(entry, dict):
+            table = self.document.known_keys(entry, ("value", "confidence", *KINDS), *keys)
+            if "value" not in table:
+                raise InputError(f"{name} has no value", 'Write it like { value = 64, measured = "how" }.')
+            entry, provenance = table["value"], self._provenance(table) or provenance
+        value = typed(name, entry, figure_fields()[name].type)
+        return Figure(value, provenance, layer, partial(self.document.at, *keys))
+
+    def _provenance(self, table: dict[str, Any]) -> Provenance | None:
+        kinds: list[Any] = [kind for kind in KINDS if kind in table]
+        if not kinds:
+            return None
+        if len(kinds) > 1:
+            raise InputError(f"a figure cannot be both {kinds[0]} and {kinds[1]}", "Keep one of the two.")
+        confidence = typed("confidence", table["confidence"], float) if "confidence" in table else None
+        if confidence is not None and not 0 <= confidence <= 1:
+            raise InputError(f"confidence cannot be {quoted(confidence)}: it runs from 0 to 1")
+        detail = typed(kinds[0], table[kinds[0]], str)
+        spelt_out = re.sub(r"\[([\w.-]+)\]", lambda key: f"[{self.sources.get(key[1], key[1])}]", detail)
+        return Provenance(kinds[0], spelt_out, confidence)

@@ -1,0 +1,201 @@
+"""Rules across a device's figures. The simulator may rely on each of them."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from linefill.devices.figures import Figure, figures_of
+from linefill.devices.geometry import CACHES, MAX_WAYS, is_power_of_two, set_count
+from linefill.inputs.sizes import size_text
+from linefill.inputs.spelling import quoted
+from linefill.model.device import Cache, Device
+from linefill.model.errors import InputError
+
+KiB, MiB = 1 << 10, 1 << 20
+MAX_RESIDENT_THREADS = 1 << 21
+MAX_L1_LINES = 1 << 22  # over all cores; each takes simulator memory
+MAX_L2_LINES = 1 << 23
+MAX_LIST = 512
+
+# The range of each figure, by its full name or by how it ends; the first match holds.
+RANGES: dict[str, tuple[float, float]] = {
+    "cores": (1, 1024),
+    "clock_mhz": (1, 20_000),
+    "opencl.max_work_group_size": (1, 4096),
+    "opencl.local_memory_bytes": (1, MiB),
+    "opencl.constant_buffer_bytes": (1, 1 << 40),
+    "opencl.buffer_alignment_bytes": (16, 16 * MiB),
+    "compiler.unroll_threshold": (0, 20_000),
+    "compiler.unroll_count": (1, 64),
+    "occupancy.max_threads": (1, 16_384),
+    "occupancy.max_groups": (1, 16_384),
+    "occupancy.register_bytes": (1, 128),
+    "arithmetic.vector_bits": (0, 2048),
+    "l1.max_access_bytes": (4, 128),
+    "l1.coalesce_bytes": (0, 8 * KiB),
+    "l1.outstanding_misses": (1, 8192),
+    "l2.size_bytes": (KiB, 1024 * MiB),
+    "l2.slices": (1, 1024),
+    "l2.partitions": (1, 8),
+    "local.size_bytes": (0, 16 * MiB),
+    "local.banks": (1, 64),
+    "local.bank_bytes": (4, 16),
+    "dram.gigabytes_per_second": (0.01, 100_000),
+    "dram.burst_bytes": (16, 128),
+    "dram.page_bytes": (128, MiB),
+    ".size_bytes": (64, 16 * MiB),
+    ".line_bytes": (16, 128),
+    ".ways": (1, MAX_WAYS),
+    ".set_bits": (0, 47),
+    "_lanes": (0.001, 4096),
+    "_per_cycle": (0.001, 65_536),
+    "cycles": (0, 100_000),
+    "_ns": (0, 1e9),
+    "": (0, 1 << 31),
+}
+POWERS_OF_TWO = (
+    "warp_width",
+    "buffer_alignment_bytes",
+    "line_bytes",
+    "sector_bytes",
+    "max_access_bytes",
+    "coalesce_bytes",
+    "vector_bits",
+    "banks",
+    "bank_bytes",
+    "burst_bytes",
+    "page_bytes",
+    "partitions",
+)
+
+
+class Problem(NamedTuple):
+    names: tuple[str, ...]  # the figures involved; the one set last takes the blame
+    message: str
+    remedy: str | None = None
+
+
+def validate(device: Device, figures: dict[str, Figure]) -> None:
+    for names, message, remedy in _problems(device):
+        involved = [figures[name] for name in names if name in figures]
+        if not involved:
+            raise InputError(message, remedy)
+        with max(involved, key=lambda figure: figure.layer).place():
+            raise InputError(message, remedy)
+
+
+def _problems(device: Device) -> Iterator[Problem]:
+    values = figures_of(device)
+    for name, value in values.items():
+        yield from _single(name, value)
+    for name in CACHES:
+        if cache := getattr(device, name):
+            yield from _cache(name, cache, device.l2.partitions if name == "l2" else 1)
+    for small, large in _ordered_pairs(device):
+        if values[small] > values[large]:
+            message = f"{small} ({values[small]:,}) cannot exceed {large} ({values[large]:,})"
+            yield Problem((small, large), message, "Change the two together.")
+    yield from _threads(device)
+    yield from _capacity(device)
+    if device.local.dedicated:
+        yield from _local(device)
+
+
+def _numbers(value: Any) -> list[float]:
+    if isinstance(value, tuple):
+        return [number for item in value for number in _numbers(item)]
+    return [value] if type(value) in (int, float) else []
+
+
+def _single(name: str, value: Any) -> Iterator[Problem]:
+    low, high = next(limits for ending, limits in RANGES.items() if name.endswith(ending))
+    if isinstance(value, tuple) and len(value) > MAX_LIST:
+        yield Problem((name,), f"{name} has {len(value):,} entries; the limit is {MAX_LIST}")
+    for number in _numbers(value):
+        if not low <= number <= high:
+            yield Problem((name,), f"{name} cannot be {quoted(number)}: it runs from {low:,} to {high:,}")
+        elif number and name.rpartition(".")[2] in POWERS_OF_TWO and not is_power_of_two(int(number)):
+            yield Problem((name,), f"{name} cannot be {number}: it must be a power of two")
+    if name == "opencl.extensions":
+        for word in value:
+            if not (word.isascii() and word.isidentifier()):
+                yield Problem((name,), f"{quoted(word)} is not the name of an extension")
+
+
+def _cache(name: str, cache: Cache, partitions: int) -> Iterator[Problem]:
+    size, line, ways = f"{name}.size_bytes", f"{name}.line_bytes", f"{name}.ways"
+    if not cache.line_bytes // 4 <= cache.sector_bytes <= cache.line_bytes:
+        message = f"{name}.sector_bytes must be the whole line ({cache.line_bytes} B), a half or a quarter"
+        yield Problem((f"{name}.sector_bytes", line), message)
+    sets = set_count(cache.size_bytes, cache.line_bytes, cache.ways, cache.set_index, partitions)
+    if sets is None:
+        row_bytes = cache.line_bytes * cache.ways * partitions
+        rows = max(cache.size_bytes // row_bytes, 1)
+        scattered = cache.set_index == "scattered"
+        nearest = row_bytes * (rows if scattered else 1 << (rows.bit_length() - 1))
+        yield Problem(
+            (size, ways, line, f"{name}.set_index"),
+            f"{size} ({size_text(cache.size_bytes)}) is not {'a whole number' if scattered else 'a power of two'} "
+            f"of sets, each of {cache.ways} ways of {cache.line_bytes} B",
+            f"Use {size_text(nearest).replace(',', '').replace(' ', '')}, or change {ways}.",
+        )
+    elif cache.set_index == "xor":
+        wanted, lowest = sets.bit_length() - 1, cache.line_bytes.bit_length() - 1
+        names = (f"{name}.set_bits", f"{name}.set_index", size, ways, line)
+        if len(cache.set_bits) != wanted:
+            message = f"{sets} sets need {wanted} entries in {name}.set_bits, which has {len(cache.set_bits)}"
+            yield Problem(names, message, 'Give a list of address bits for each, or set_index = "scattered".')
+        elif not all(bits and min(bits) >= lowest for bits in cache.set_bits):
+            yield Problem(
+                names, f"each entry of {name}.set_bits needs address bits, all from bit {lowest} up"
+            )
+
+
+def _ordered_pairs(device: Device) -> Iterator[tuple[str, str]]:
+    yield "warp_width", "occupancy.max_threads"
+    yield "opencl.default_work_group_size", "opencl.max_work_group_size"
+    yield "opencl.max_work_group_size", "occupancy.max_threads"
+    yield "l1.max_access_bytes", "l1.line_bytes"
+    if device.l1.coalesce_bytes:
+        yield "l1.max_access_bytes", "l1.coalesce_bytes"
+    if device.local.dedicated:
+        yield "opencl.local_memory_bytes", "local.size_bytes"
+
+
+def _threads(device: Device) -> Iterator[Problem]:
+    name, steps = "occupancy.threads_by_registers", device.occupancy.threads_by_registers
+    if not steps or any(a[0] >= b[0] or a[1] < b[1] for a, b in pairwise(steps)):
+        message = f"{name} must list [registers, threads] with the registers rising and the threads not"
+        yield Problem((name,), message, "For example: [[4, 256], [8, 128], [16, 64]].")
+    elif steps[-1][1] < device.warp_width:
+        yield Problem((name, "warp_width"), f"every step of {name} must fit a warp of {device.warp_width}")
+
+
+def _capacity(device: Device) -> Iterator[Problem]:
+    if (threads := device.cores * device.occupancy.max_threads) > MAX_RESIDENT_THREADS:
+        message = f"the device holds {threads:,} threads at once; the limit is {MAX_RESIDENT_THREADS:,}"
+        yield Problem(("cores", "occupancy.max_threads"), message)
+    for name in CACHES:
+        if cache := getattr(device, name):
+            copies, limit = (1, MAX_L2_LINES) if name == "l2" else (device.cores, MAX_L1_LINES)
+            if (lines := copies * cache.size_bytes // cache.line_bytes) > limit:
+                message = f"the device has {lines:,} lines of {name} in all; the limit is {limit:,}"
+                yield Problem((f"{name}.size_bytes", f"{name}.line_bytes", "cores"), message)
+
+
+def _local(device: Device) -> Iterator[Problem]:
+    local, name = device.local, "local.carve_outs_bytes"
+    if device.opencl.local_memory_bytes + local.reserved_bytes > local.size_bytes:
+        message = "local.size_bytes must hold opencl.local_memory_bytes and local.reserved_bytes together"
+        yield Problem(("local.size_bytes", "local.reserved_bytes", "opencl.local_memory_bytes"), message)
+    if not (shares := local.carve_outs_bytes):
+        return
+    if any(a >= b for a, b in pairwise(shares)) or shares[-1] != local.size_bytes:
+        message = f"{name} must rise, and end with local.size_bytes ({local.size_bytes:,})"
+        yield Problem((name, "local.size_bytes"), message)
+    if shares[-1] + device.l1.line_bytes * device.l1.ways > device.l1.size_bytes:
+        yield Problem(
+            (name, "l1.size_bytes"),
+            f"l1.size_bytes is a pool shared with __local, so it must exceed {size_text(shares[-1])}",
+            f"For an L1 of its own, also set {name} to [].",
+        )

@@ -1,0 +1,153 @@
+"""TOML files whose errors name a line, and TOML text for the files that we write."""
+
+import json
+import re
+import tomllib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from linefill.inputs.files import read_text
+from linefill.inputs.spelling import keyword, quoted, suggest
+from linefill.model.errors import InputError
+
+MAX_TOML_BYTES = 1 << 20
+FORMAT = 1
+
+Keys = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Document:
+    path: Path
+    text: str
+    table: dict[str, Any]
+
+    def source_line(self, keys: Keys) -> int | None:
+        """The line that sets `keys`, or else the nearest table that holds them. tomllib keeps no positions."""
+        wanted = tuple(keyword(part) for key in keys for part in key.split("."))
+        header: Keys = ()
+        best, best_length = None, 0
+        for number, text in enumerate(self.text.split("\n"), 1):
+            if text.lstrip().startswith("[") and (name := re.match(r"\s*\[([^\[\],]+)\]\s*(#|$)", text)):
+                found = header = _split_key(name[1])
+            elif "=" in text:
+                found = header + _split_key(text.partition("=")[0])
+            else:
+                continue
+            shared = min(len(found), len(wanted))
+            if found[:shared] == wanted[:shared] and shared > best_length:
+                best, best_length = number, shared
+        return best
+
+    @contextmanager
+    def at(self, *keys: str) -> Iterator[None]:
+        """Gives this file and the line of `keys` to any error that has no place yet."""
+        try:
+            yield
+        except InputError as error:
+            if error.file:
+                raise
+            raise type(error)(error.message, error.remedy, str(self.path), self.source_line(keys)) from None
+
+    def known_keys(self, table: Any, known: Collection[str], *keys: str) -> dict[str, Any]:
+        with self.at(*keys):
+            as_table(table, ".".join(keys))
+        found: dict[str, Any] = {}
+        for key, value in table.items():
+            with self.at(*keys, key):
+                add_known_key(found, key, value, known)
+        return found
+
+    def check_format(self, version: Any) -> None:
+        with self.at("format"):
+            if str(version).strip() not in (str(FORMAT), f"{FORMAT}.0"):
+                raise InputError(
+                    f"this linefill reads format {FORMAT}, and the file says {quoted(version)}",
+                    "If a newer release wrote it, upgrade linefill.",
+                )
+
+
+def as_table(value: Any, name: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise InputError(f"{name} must be a table, not {quoted(value)}", f"Write it under a line [{name}].")
+    return value
+
+
+def add_known_key(found: dict[str, Any], key: str, value: Any, known: Collection[str]) -> None:
+    if keyword(key) not in known:
+        raise InputError(f"unknown key {quoted(key)}", suggest(keyword(key), known, "keys here"))
+    if keyword(key) in found:
+        raise InputError(f"{keyword(key)} is set twice", "Remove one of the two.")
+    found[keyword(key)] = value
+
+
+def _split_key(text: str) -> Keys:
+    return tuple(keyword(part.strip().strip("\"'")) for part in text.split("."))
+
+
+def read_toml(path: Path, what: str) -> Document:
+    text = read_text(path, what, MAX_TOML_BYTES)
+    try:
+        return Document(path, text, tomllib.loads(text))
+    except (ValueError, RecursionError) as error:
+        reason = "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
+        lines = text.rstrip("\n").split("\n")
+        place = re.search(r" \(at (?:line (\d+).*|end of document)\)$", reason)
+        number = min(int(place[1] or len(lines)), len(lines)) if place else None
+        reason = reason[: place.start()] if place else reason
+        remedy = _syntax_remedy(lines[number - 1], reason) if number else None
+        raise InputError(
+            f"not valid TOML: {reason[0].lower()}{reason[1:]}", remedy, str(path), number
+        ) from None
+
+
+def _syntax_remedy(text: str, reason: str) -> str:
+    if odd := re.search("[\u2018\u2019\u201c\u201d]", text):
+        return f'Use straight quotes (") in place of {odd[0]}.'
+    if odd := re.search("[\u00a0\u200b\u202f\u2212\ufeff]", text):
+        return f"Retype the line: it holds the special character U+{ord(odd[0]):04X}."
+    if "\\" in text:
+        return "Write paths with / in place of \\."
+    if "overwrite" in reason or "twice" in reason:
+        return f"This is set twice: {quoted(text.strip())}"
+    if re.match(r"\s*(//|;)", text):
+        return "A comment starts with #."
+    if re.search(r"=\s*-?\d+(,\d+)+\s*$", text):
+        return "Write a number as 1000 or 1.5, with no comma, and a list as [16, 16]."
+    return (
+        f"The line is {quoted(text.strip())}. Each line is key = value; words, formulas and sizes go in "
+        'quotes ("random", "n * n", "1Mi"); true and false are lower case.'
+    )
+
+
+def parse_value(text: str) -> Any:
+    """A TOML value typed on the command line. What is not one stays text."""
+    try:
+        table = tomllib.loads(f"value = {text}")
+    except (ValueError, RecursionError):
+        return text.strip()
+    return table["value"]
+
+
+def key_text(key: str) -> str:
+    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else value_text(key)
+
+
+def value_text(value: object) -> str:
+    if isinstance(value, Mapping):
+        pairs = ", ".join(f"{key_text(key)} = {value_text(item)}" for key, item in value.items())
+        return f"{{ {pairs} }}" if pairs else "{}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(value_text, value))}]"
+    if isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return str(value).lower()
+
+
+def table_text(table: Mapping[str, object], header: str = "") -> str:
+    """One table, with an inline value on each line."""
+    lines = [f"{key_text(key)} = {value_text(value)}\n" for key, value in table.items()]
+    return (f"\n[{header}]\n" if header and lines else "") + "".join(lines)
