@@ -46,6 +46,11 @@ def catalogue() -> tuple[Device, ...]:
     return tuple(_catalogue_device(path, "") for path in _catalogue_files())
 
 
+def generic_device() -> Device:
+    """Accepts nearly any launch. It serves to execute a kernel when no GPU is named, and never to time one."""
+    return _catalogue_device(CATALOGUE / "families" / "generic.toml", "")
+
+
 def variants_of(name: str | os.PathLike[str]) -> tuple[Device, ...]:
     """The device that `name` is a variant of, then all its variants."""
     path, _ = _find(os.fspath(name), Path())

@@ -1,1 +1,18 @@
-"""Launch files and flags, to a launch."""
+"""Launch files, flags and arrays, to a `Launch`."""
+
+from linefill.launch.build import build_launch, describe, launch_count, launches_in, named_device
+from linefill.launch.legality import check_legal, legal_local_size
+from linefill.launch.request import Request
+from linefill.launch.toml_file import write_launch
+
+__all__ = [
+    "Request",
+    "build_launch",
+    "check_legal",
+    "describe",
+    "launch_count",
+    "launches_in",
+    "legal_local_size",
+    "named_device",
+    "write_launch",
+]

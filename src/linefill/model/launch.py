@@ -92,6 +92,7 @@ class Launch:
     registers: int | None = None  # for each work-item, in the device's own registers
     params: Mapping[str, int | float] = field(default_factory=dict)
     name: str = ""  # the launch file, for reports
+    assumptions: tuple[str, ...] = ()  # sentences on images, samplers and __local sizes that were left out
 
     @property
     def group_counts(self) -> tuple[int, ...]:

@@ -1,0 +1,195 @@
+"""A request, through the description in its file, to a `Launch`."""
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from linefill.inputs.files import path_beside, unix_line_ends
+from linefill.inputs.spelling import did_you_mean, quoted, suggest
+from linefill.launch.arguments import by_name, overridden, settle_arguments
+from linefill.launch.build_options import define_words, include_words, option_words
+from linefill.launch.context import Context
+from linefill.launch.description import Description, Entry, read_source
+from linefill.launch.formulas import resolve_params, whole
+from linefill.launch.legality import check_legal, default_local_size
+from linefill.launch.missing import missing_error
+from linefill.launch.ranges import read_range
+from linefill.launch.replay import is_replay, read_replay
+from linefill.launch.request import Request
+from linefill.launch.sim_file import read_sim_file
+from linefill.launch.toml_file import read_launch_file
+from linefill.model.device import Device
+from linefill.model.errors import InputError
+from linefill.model.kernel import Signature, Source
+from linefill.model.launch import Launch
+
+Signatures = Callable[[Source], Sequence[Signature]]
+READERS = {".toml": read_launch_file, ".sim": read_sim_file}
+TEXT_NAME = "kernel.cl"  # what messages call source that is in no file
+
+
+def build_launch(request: Request, device: Device | None, signatures: Signatures) -> Launch:
+    """Without a device, the launch is not checked against any limits."""
+    description = describe(request)
+    settings = description.settings
+    params = resolve_params(description.params)
+    global_size = read_range(settings.get("global"), "global", params, None)
+    source = description.source
+    source = replace(source, options=source.options + define_words(description.defines, params))
+    signature = choose_kernel(settings.get("kernel"), signatures(source), source)
+    entries = _argument_entries(description, request, signature)
+    scalars = [p for p in signature.parameters if p.kind == "value" and p.name not in entries]
+    if scalars or global_size is None:
+        raise missing_error(scalars, global_size, description, request, signature.name)
+    registers = _count(description, "registers", params, 4096)
+    given_local = read_range(settings.get("local"), "local", params, len(global_size))
+    local_size = given_local or default_local_size(global_size, signature, device, registers)
+    offset = read_range(settings.get("offset"), "offset", params, len(global_size)) or (0,) * len(global_size)
+    context = Context(source, signature, params, global_size, local_size)
+    launch = Launch(
+        source,
+        signature,
+        global_size,
+        local_size,
+        offset,
+        settle_arguments(entries, context),
+        local_size_assumed=not given_local and not signature.required_local_size,
+        registers=registers,
+        params=params,
+        name=description.name,
+        assumptions=tuple(context.assumptions),
+    )
+    if device:
+        check_legal(launch, device)
+    return launch
+
+
+def describe(request: Request) -> Description:
+    """The request's file, with its flags laid over it. Arguments wait for the kernel's signature."""
+    description = _open(request)
+    description.declared = tuple(description.params)
+    flags = {
+        "kernel": request.kernel,
+        "global": request.global_size,
+        "local": request.local_size,
+        "offset": request.offset,
+        "registers": request.registers,
+    }
+    description.settings |= {key: Entry(value) for key, value in flags.items() if value is not None}
+    description.defines |= {name: Entry(value) for name, value in request.defines.items()}
+    for name, value in request.params.items():
+        is_define = name in description.defines and name not in description.params
+        (description.defines if is_define else description.params)[name] = Entry(value)
+    options = option_words(request.options, Path()) + include_words(request.includes, Path())
+    description.source = replace(description.source, options=description.source.options + options)
+    return description
+
+
+def _open(request: Request) -> Description:
+    if request.path is None:
+        text = unix_line_ends((request.text or "").removeprefix("\ufeff"))
+        return Description(TEXT_NAME, Source(text, TEXT_NAME, Path.cwd()))
+    path = Path(request.path)
+    if is_replay(path):
+        return read_replay(path)
+    if os.path.isdir(path):  # noqa: PTH112 (never raises)
+        found = launches_in(path)
+        raise InputError(
+            f"{path} is a folder of launches, and one is needed here", f"Name one, such as {found[0]}."
+        )
+    if reader := READERS.get(path.suffix.lower()):
+        return reader(path)
+    return Description(str(path), read_source(path))
+
+
+def launches_in(folder: Path) -> list[Path]:
+    """The launch files of a capture, or the Intercept Layer's replay folders."""
+    found = [path for path in folder.glob("[!.]*") if path.suffix.lower() in READERS]
+    for pattern in ("*", "Replay/*", "*/Replay/*"):
+        found += [path for path in folder.glob(pattern) if is_replay(path)]
+    if not found:
+        raise InputError(
+            f"{folder} holds no launches", "A folder needs .toml or .sim files, or replay folders."
+        )
+    return sorted(found, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(12), str(path)))
+
+
+def named_device(request: Request) -> str | None:
+    """The device that the launch file names, as `load_device` takes it."""
+    if (entry := _open(request).settings.get("device")) is None:
+        return None
+    name = str(entry.value)
+    return str(path_beside(entry.folder, name)) if ".toml" in name.lower() else name
+
+
+def launch_count(request: Request) -> int:
+    """How many times the captured program enqueued this launch."""
+    return _count(_open(request), "launches", {}, 1 << 62) or 1
+
+
+def _count(description: Description, key: str, params: Mapping[str, Any], most: int) -> int | None:
+    if (entry := description.settings.get(key)) is None:
+        return None
+    with entry.place():
+        return whole(entry.value, params, key, 1, most)
+
+
+def choose_kernel(entry: Entry | None, signatures: Sequence[Signature], source: Source) -> Signature:
+    kernels = {signature.name: signature for signature in signatures}
+    if not kernels:
+        raise InputError("it has no kernel", "A kernel is declared as __kernel void name(...).", source.name)
+    if entry is None:
+        if len(kernels) == 1:
+            return signatures[0]
+        remedy = f'{suggest("", kernels, "kernels")} Choose one with --kernel NAME, or kernel = "NAME".'
+        raise InputError(f"it has {len(kernels)} kernels", remedy, source.name)
+    with entry.place():
+        if (name := str(entry.value).strip()) not in kernels:
+            raise InputError(f"{source.name} has no kernel {quoted(name)}", suggest(name, kernels, "kernels"))
+    return kernels[name]
+
+
+def _argument_entries(description: Description, request: Request, signature: Signature) -> dict[str, Entry]:
+    entries = by_name(description.args, signature)
+    scalars = [parameter.name for parameter in signature.parameters if parameter.kind == "value"]
+    for name in request.params:
+        if name in description.defines and name not in description.params:
+            continue
+        if name in scalars and (name not in entries or name not in description.declared):
+            entries[name] = Entry(name)
+        elif name not in description.declared and not _mentions(description, request, name):
+            known = [*description.declared, *description.defines, *scalars]
+            remedy = (
+                did_you_mean(name, known)
+                or f"{suggest(name, description.declared, 'parameters')} For a macro, use -D."
+            )
+            raise InputError(f"{description.name} has no parameter {quoted(name)}", remedy)
+    flags = request.args
+    if not isinstance(flags, Mapping):
+        names = [parameter.name for parameter in signature.parameters]
+        if len(flags) != len(names):
+            remedy = f"They are {', '.join(names)}. To leave some out, pass a dict."
+            raise InputError(
+                f"{signature.name} takes {len(names)} arguments, and {len(flags)} are given", remedy
+            )
+        flags = dict(zip(names, flags, strict=True))
+    for name, entry in by_name({str(key): Entry(value) for key, value in flags.items()}, signature).items():
+        entries[name] = overridden(entries.get(name), entry)
+    return entries
+
+
+def _mentions(description: Description, request: Request, name: str) -> bool:
+    """Whether any formula reads a parameter that only --set gives."""
+    tables = (description.settings, description.params, description.defines, description.args)
+    flags = request.args.values() if isinstance(request.args, Mapping) else request.args
+    pending = [*(entry.value for table in tables for entry in table.values()), *flags]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str) and name in re.findall(r"\w+", value):
+            return True
+        if isinstance(value, Mapping | list | tuple):
+            pending += value.values() if isinstance(value, Mapping) else value
+    return False

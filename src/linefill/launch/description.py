@@ -1,0 +1,46 @@
+"""A launch as any of its formats describes it, before its formulas and types are known."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from linefill.inputs.files import read_text
+from linefill.model.errors import InputError
+from linefill.model.kernel import Source
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One value, and where it was written."""
+
+    value: Any  # for an argument, it may be a function from the `Parameter` to the value
+    place: Callable[[], AbstractContextManager[None]] = nullcontext  # gives errors their file and line
+    folder: Path = Path()  # what its paths are relative to
+
+
+@dataclass
+class Description:
+    name: str
+    source: Source  # with the options written so far
+    settings: dict[str, Entry] = field(default_factory=dict)  # kernel, global, local, offset, registers...
+    params: dict[str, Entry] = field(default_factory=dict)
+    defines: dict[str, Entry] = field(default_factory=dict)
+    args: dict[str, Entry] = field(default_factory=dict)  # by name, or by position: "0"
+    editable: bool = False  # it is a launch file, so a remedy can say what to add to it
+    declared: tuple[str, ...] = ()  # the parameters that the file itself has
+
+
+def read_source(path: Path, options: tuple[str, ...] = ()) -> Source:
+    return Source(read_text(path, "kernel source"), str(path), path.absolute().parent, options)
+
+
+@contextmanager
+def located(file: Path, source_line: int | None = None) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        if error.file:
+            raise
+        raise type(error)(error.message, error.remedy, str(file), source_line) from None

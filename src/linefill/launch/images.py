@@ -1,0 +1,153 @@
+"""Image and sampler arguments."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from linefill.inputs.spelling import keyword, quoted, suggest
+from linefill.launch.buffers import DATA_KEYS, Spec, make_buffer, supplied_data
+from linefill.launch.context import Context
+from linefill.launch.data import Data
+from linefill.launch.fills import FILL_KEYS
+from linefill.launch.formulas import whole
+from linefill.model.errors import InputError
+from linefill.model.kernel import Parameter, ValueType
+from linefill.model.launch import Image, Sampler
+
+CHANNELS = {
+    "r": 1,
+    "a": 1,
+    "intensity": 1,
+    "luminance": 1,
+    "depth": 1,
+    "rg": 2,
+    "ra": 2,
+    "rgba": 4,
+    "bgra": 4,
+    "argb": 4,
+    "abgr": 4,
+    "rgb": 1,  # packed into one number
+}
+# Where several share a NumPy type, an array of it is taken as the first.
+CHANNEL_TYPES = {
+    "float": "float32",
+    "half_float": "float16",
+    "unorm_int8": "uint8",
+    "unorm_int16": "uint16",
+    "snorm_int8": "int8",
+    "snorm_int16": "int16",
+    "unsigned_int8": "uint8",
+    "unsigned_int16": "uint16",
+    "unsigned_int32": "uint32",
+    "signed_int8": "int8",
+    "signed_int16": "int16",
+    "signed_int32": "int32",
+    "unorm_short_565": "uint16",
+    "unorm_short_555": "uint16",
+    "unorm_int_101010": "uint32",
+}
+PACKED = ("unorm_short_565", "unorm_short_555", "unorm_int_101010")
+ADDRESSING = ("none", "clamp_to_edge", "clamp", "repeat", "mirrored_repeat")
+FILTERS = ("nearest", "linear")
+EXTENTS = ("width", "height", "depth", "layers")
+IMAGE_KEYS = (*EXTENTS, "channel_order", "channel_type", *FILL_KEYS, *DATA_KEYS, "pad_bytes")
+SAMPLER_KEYS = ("normalized", "addressing", "filter")
+
+
+def extents_of(type_name: str) -> tuple[str, ...]:
+    """The sizes that an image type has, the fastest first."""
+    dimensions = 3 if "3d" in type_name else 2 if "2d" in type_name else 1
+    return EXTENTS[:dimensions] + ("layers",) * ("array" in type_name)
+
+
+def make_image(parameter: Parameter, spec: Spec, context: Context) -> Image:
+    name, extents = parameter.name, extents_of(parameter.type.name)
+    data = None if "values" in spec else supplied_data(name, spec, parameter.type, context)
+    guessed = _guess(parameter, extents, data, context)
+    settled = guessed | dict(spec)
+    order = _choice(settled["channel_order"], CHANNELS, name, "channel_order")
+    channel_type = _choice(settled["channel_type"], CHANNEL_TYPES, name, "channel_type")
+    if (order == "rgb") != (channel_type in PACKED):
+        remedy = f"OpenCL pairs rgb with {', '.join(PACKED)} only. Pad three channels to rgba."
+        raise InputError(f"{name}: no image has the format {order}, {channel_type}", remedy)
+    sizes = {key: whole(settled.get(key, 1), context.params, f"{name}: {key}", 1, 1 << 31) for key in EXTENTS}
+    if stray := [key for key in EXTENTS if key not in extents and sizes[key] > 1]:
+        raise InputError(f"{name} is an {parameter.type.name}, which has no {stray[0]}")
+    dtype = np.dtype(CHANNEL_TYPES[channel_type])
+    element = ValueType(channel_type, dtype.itemsize, dtype.name)
+    size_bytes = prod(sizes.values()) * CHANNELS[order] * dtype.itemsize
+    summary = f"{' x '.join(str(sizes[key]) for key in extents)} texels of {order}, {channel_type}"
+    data = data or supplied_data(name, spec, element, context)
+    if data and data.array.nbytes != size_bytes:
+        data.check_type(dtype, name, channel_type)
+        raise InputError(
+            f"{name}: {summary} take {size_bytes:,} bytes, but {data.array.nbytes:,} are in {data.origin}",
+            f"Give its {', '.join(extents)}, channel_order and channel_type.",
+        )
+    certain = data and data.typed and (dtype.kind == "f" or "channel_type" in spec)
+    if not certain and guessed.keys() - spec.keys():
+        context.assumptions.append(f"The image {name} was not given in full: {summary} are assumed.")
+    if not data and "norm" in channel_type and not spec.keys() & FILL_KEYS:
+        texels = make_buffer(name, {**spec, "fill": "random"}, element, size_bytes, None, context)
+        texels = replace(texels, made_up=True)
+    else:
+        texels = make_buffer(name, spec, element, size_bytes, data, context)
+    return Image(texels, **sizes, channel_order=order, channel_type=channel_type)
+
+
+def _guess(
+    parameter: Parameter, extents: tuple[str, ...], data: Data | None, context: Context
+) -> dict[str, Any]:
+    """What the array's shape, or else the launch and the source, say of the image."""
+    suffixes = [
+        s
+        for s in ("f", "h", "ui", "i")
+        if re.search(rf"_image{s}\s*\(\s*{parameter.name}\b", context.source.text)
+    ]
+    family = {"ui": "unsigned_int", "i": "signed_int"}.get(suffixes[0], "") if suffixes else ""
+    guess: dict[str, Any] = dict(zip(extents, (*context.global_size, 1, 1), strict=False))
+    guess |= {"channel_order": "rgba", "channel_type": f"{family}32" if family else "float"}
+    if data is None or not data.typed:
+        return guess
+    fitting = [name for name, dtype in CHANNEL_TYPES.items() if dtype == data.array.dtype.name]
+    if fitting:
+        guess["channel_type"] = next((name for name in fitting if name.startswith(family)), fitting[0])
+    shape = data.array.shape
+    if len(shape) in (len(extents), len(extents) + 1):
+        channels = shape[-1] if len(shape) > len(extents) else 1
+        guess |= zip(extents, reversed(shape[: len(extents)]), strict=True)
+        guess["channel_order"] = {1: "r", 2: "rg", 3: "rgb"}.get(channels, "rgba")
+    return guess
+
+
+def make_sampler(parameter: Parameter, spec: Spec, context: Context) -> Sampler:
+    name, default = parameter.name, Sampler()
+    if not spec:
+        context.assumptions.append(
+            f"The sampler {name} was not given: unnormalized, {default.addressing} and {default.filter} are assumed."
+        )
+    normalized = bool(whole(spec.get("normalized", False), context.params, f"{name}: normalized", 0, 1))
+    addressing = _choice(spec.get("addressing", default.addressing), ADDRESSING, name, "addressing")
+    if "repeat" in addressing and not normalized:
+        raise InputError(f"{name}: {addressing} needs normalized coordinates", "Add normalized = true.")
+    return Sampler(
+        normalized, addressing, _choice(spec.get("filter", default.filter), FILTERS, name, "filter")
+    )
+
+
+def _choice(value: Any, choices: Collection[str], name: str, key: str) -> str:
+    word = re.sub(r"^clk?_(address_|filter_)?", "", keyword(str(value)))
+    if word not in choices:
+        raise InputError(f"{name}: {key} cannot be {quoted(value)}", suggest(word, choices, "choices"))
+    return word
+
+
+def texel_array(image: Image, type_name: str, data: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    """An image's bytes as an array of layers or slices, rows, texels and channels."""
+    shape = [getattr(image, key) for key in reversed(extents_of(type_name))]
+    channels = CHANNELS[image.channel_order]
+    return data.view(CHANNEL_TYPES[image.channel_type]).reshape(shape + [channels] * (channels > 1))

@@ -1,0 +1,64 @@
+"""What a launch left in its buffers, as typed arrays and as `.npy` files."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linefill.inputs.files import replacing
+from linefill.launch.data import Data
+from linefill.launch.images import texel_array
+from linefill.model.errors import InputError
+from linefill.model.launch import Alias, Buffer, Bytes, Image, Launch
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def typed_buffers(launch: Launch, buffers: Mapping[str, Bytes]) -> Arrays:
+    """Each buffer as a flat array of its components (of bytes, for a struct), and each image in its shape."""
+    arrays = {}
+    for parameter in launch.signature.parameters:
+        name, argument = parameter.name, launch.arguments[parameter.name]
+        if isinstance(argument, Image):
+            arrays[name] = texel_array(argument, parameter.type.name, buffers[name])
+        elif isinstance(argument, Buffer | Alias):
+            if isinstance(argument, Alias):
+                data = buffers[argument.of][argument.offset_bytes :][: argument.size_bytes]
+            else:
+                data = buffers[name]
+            dtype = np.dtype(parameter.type.scalar or "uint8")
+            arrays[name] = data if data.size % dtype.itemsize else data.view(dtype)
+    return arrays
+
+
+def save_buffers(folder: Path, arrays: Arrays) -> None:
+    for name, array in arrays.items():
+        with replacing(folder / f"{name}.npy") as file:
+            np.save(file, array)
+
+
+def write_back(launch: Launch, buffers: Mapping[str, Bytes]) -> None:
+    """Copies the results into the arrays that the caller passed: into all of them, or into none."""
+    changed = []
+    for name, argument in launch.arguments.items():
+        buffer = argument.texels if isinstance(argument, Image) else argument
+        if (
+            not isinstance(buffer, Buffer)
+            or not isinstance(data := buffer.contents, Data)
+            or not data.callers
+        ):
+            continue
+        if not np.array_equal(buffers[name], data(buffer.size_bytes)):
+            if not data.array.flags.writeable:
+                raise InputError(
+                    f"the kernel writes to {name}, whose array is read-only", "Pass a copy of it."
+                )
+            changed.append((data.array, buffers[name]))
+    for array, result in changed:
+        values = result.view(array.dtype.newbyteorder("="))
+        if values.size == array.size:
+            array[...] = values.reshape(array.shape)
+        else:
+            array.flat[: values.size] = values
