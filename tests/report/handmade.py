@@ -34,7 +34,8 @@ __kernel void turn(__global const float *in, __global float *out, int n) {
 WITH_WARPS = DeviceSummary(
     id="wide", name="Wide GPU", checked=True, checked_how="Against 10 timings.", cores=8, warp_width=32,
     sector_bytes=32, cache_line_bytes=128, l1_bytes=65536, l2_bytes=2 * MIB, local_dedicated=True,
-    local_banks=32, dram_gigabytes_per_second=100, peak_gigaflops=2000,
+    local_banks=32, local_bank_bytes=4, max_access_bytes=16, dram_gigabytes_per_second=100,
+    peak_gigaflops=2000,
 )  # fmt: skip
 WITHOUT_WARPS = replace(
     WITH_WARPS, id="narrow", name="Narrow GPU", checked=False, checked_how="No board was at hand.",
@@ -127,10 +128,11 @@ def profile(**changes):
             buffer(name="out", address=0x410000, fetched_bytes=0, group_reuse=0, group_footprint_bytes=0),
         ),
         evictions=(Eviction(level="l1", victim="in", evictor="in", misses=131072),),
-        miss_curves=(MissCurve(level="l1", size_bytes=(4096, 16384, 65536, MIB), miss_ratio=(1, 0.6, 0.13, 0.12)),),
+        miss_curves=(MissCurve(level="l1", size_bytes=(4096, 65536, MIB), miss_ratio=(1, 0.13, 0.12)),),
         removed=(
             RemovedAccess(
-                file="turn.cl", source_line=7, column=52, buffer="tile", space="local", kind="load", how="removed"
+                file="turn.cl", source_line=7, column=52, buffer="tile", space="local", kind="load",
+                how="removed",
             ),
         ),
         assumptions=("The register count is an estimate.",), findings=(FINDING, LAUNCH_FINDING), faults=(),
@@ -191,3 +193,26 @@ def split():
         sampled=False,
         parts=parts,
     )
+
+
+def awkward_profile(text):
+    """A profile with `text` wherever a user's own words can end up."""
+    plain = profile()
+    return profile(
+        device=replace(WITH_WARPS, id=text, name=text, checked_how=text, overrides={text: text}),
+        launch=replace(plain.launch, name=text, file=text, kernel=text, params={text: 1}),
+        verdict=text,
+        sites=tuple(replace(s, file=text, function=text, buffer=text) for s in SITES),
+        buffers=(buffer(name=text, origin=text, element=text, staging=text),),
+        evictions=(Eviction(level="l1", victim=text, evictor=f"{text}2", misses=5),),
+        removed=(replace(plain.removed[0], file=text, buffer=text),),
+        assumptions=(text,),
+        findings=(replace(FINDING, file=text, buffer=text, message=text, remedy=text),),
+        faults=(replace(FAULT, file=text, message=text, remedy=text),),
+        sources={text: f"// {text}\n" * 8},
+    )
+
+
+def awkward_sweep(text):
+    trials = [trial(1000 * n, f"{text}{n % 2}", text, **{text: f"{text}{n}"}) for n in (1, 2, 3, 4)]
+    return Sweep(trials=(*trials, Trial(label=text, device=text, refusal=text)), notes=(text,))

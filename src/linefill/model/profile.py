@@ -44,6 +44,8 @@ class DeviceSummary(Record, frozen=True, kw_only=True):
     l2_bytes: int
     local_dedicated: bool
     local_banks: int
+    local_bank_bytes: int
+    max_access_bytes: int  # the widest access of one lane
     dram_gigabytes_per_second: float
     peak_gigaflops: float
     overrides: dict[str, str] = {}  # figures that the user set

@@ -12,7 +12,7 @@ class Trial(Record, frozen=True, kw_only=True):
 
     label: str  # the launch or variant, without the device or the values
     device: str  # an id
-    values: dict[str, int | float | str] = {}  # what the study varied: {"n": 4096, "local": "32x8"}
+    values: dict[str, int | float | str] = field(default_factory=dict)  # varied: {"local": "32x8"}
     profile: Profile | None = None
     refusal: str | None = None
     measured_ns: float | None = None  # on a real device
@@ -43,6 +43,8 @@ class Sweep(Study, frozen=True, kw_only=True):
     """One launch at each combination of some values. The one that takes most values is plotted."""
 
     command = "sweep"
+
+    plotted: str = "time_ns"  # a figure's name, as in a gate
 
 
 class Tuning(Study, frozen=True, kw_only=True):

@@ -4,13 +4,15 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import TextIO
 
+from linefill.inputs.files import check_writable
+from linefill.inputs.files import write_text as save
 from linefill.model.fault import Fault
 from linefill.model.profile import Profile, Result
 from linefill.report.cachegrind import to_cachegrind
 from linefill.report.editor import to_editor_lines
-from linefill.report.files import check_writable, save
 from linefill.report.gates import Gate, parse_gate
 from linefill.report.saved import load_profile, load_profiles, to_json
+from linefill.report.scalars import plottable
 from linefill.report.spreadsheet import to_csv
 
 __all__ = [
@@ -19,6 +21,7 @@ __all__ = [
     "load_profile",
     "load_profiles",
     "parse_gate",
+    "plottable",
     "save",
     "show",
     "show_check",

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from linefill.model.profile import DeviceSummary, SiteProfile
-from linefill.report.quantities import bytes_text, count_text, counted, figures, percent_text
+from linefill.model.quantities import bytes_text, count_text, counted, figures, percent_text
 
 _SMALL_GAP_LINES = 4  # shown rather than skipped, since it usually holds the loop or the index
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from math import log2
+from statistics import median
 
 _LOGARITHMIC_SPAN = 8
 
@@ -12,12 +13,12 @@ def is_logarithmic(values: Iterable[float]) -> bool:
 
 
 def positions(values: Iterable[int | float | str]) -> dict[int | float | str, float]:
-    """Words are evenly spaced; numbers lie on a linear or a logarithmic scale, whichever spreads them better."""
+    """Words are evenly spaced; numbers go on a logarithmic scale if they crowd one end of a linear one."""
     distinct = list(dict.fromkeys(values))
     numbers = sorted(value for value in distinct if not isinstance(value, str))
     if len(numbers) < len(distinct):
         return {value: index for index, value in enumerate(distinct)}
-    lopsided = numbers[len(numbers) // 2] < numbers[0] + (numbers[-1] - numbers[0]) / 2.2
+    lopsided = median(numbers) < numbers[0] + 0.4 * (numbers[-1] - numbers[0])
     return {value: log2(value) if numbers[0] > 0 and lopsided else value for value in numbers}
 
 

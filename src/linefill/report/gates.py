@@ -6,31 +6,21 @@ import operator
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from difflib import get_close_matches
-from typing import Literal, NoReturn, get_args
+from typing import Literal, NoReturn
 
 from simpleeval import SimpleEval
 
+from linefill.inputs.sizes import expand_sizes
+from linefill.inputs.spelling import suggest
 from linefill.model.errors import InputError
-from linefill.model.profile import OccupancySummary, Profile, Unit
+from linefill.model.profile import Profile
 from linefill.report.plain import one_line
-from linefill.report.scalars import NAMES, Scalar, scalar
+from linefill.report.scalars import NAMES, TRUTHS, WORDS, Scalar, scalar
 
 LONGEST_GATE = 500
 _EXAMPLE = "For example: dram_read_bytes > 2MiB or time_ns > 50us"
-_SCALES = {"B": 1, "ns": 1, "us": 1e3, "µs": 1e3, "ms": 1e6, "s": 1e9}
-for _power, _prefix in enumerate("KMGT", 1):
-    _SCALES |= dict.fromkeys((f"{_prefix}i", f"{_prefix}iB"), 1024**_power)
-    _SCALES |= dict.fromkeys((_prefix, f"{_prefix}B"), 1000**_power)
-_SCALES |= {"k": 1000, "kB": 1000, "%": 0.01}
-_QUANTITY = re.compile(
-    rf"(?<![\w.])((?:\d+(?:_\d+)*(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?) ?({'|'.join(sorted(_SCALES, key=len, reverse=True))})(?!\w)"
-)
-_WORDS = {
-    "bottleneck": (*get_args(Unit), "latency"),
-    "occupancy.limited_by": get_args(OccupancySummary.__annotations__["limited_by"]),
-}
-_TRUTHS = ("sampled", "occupancy.registers_estimated")
+_SCALES = {"ns": 1, "us": 1e3, "µs": 1e3, "ms": 1e6, "s": 1e9, "%": 0.01}
+_TIME_OR_SHARE = re.compile(rf"(?<![\w.])([\d_]*\.?\d+(?:e[+-]?\d+)?) ?({'|'.join(_SCALES)})(?!\w)")
 _FINDING_NAMES = ("findings", "best_speedup")
 _NAMES = (*NAMES, *_FINDING_NAMES)
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
@@ -74,7 +64,7 @@ def parse_gate(text: str, finding_ids: Collection[str] = ()) -> Gate:
     text = " ".join(text.split())
     checker = _Checker(text, finding_ids)
     try:
-        tree = ast.parse(_QUANTITY.sub(lambda m: repr(float(m[1]) * _SCALES[m[2]]), text), mode="eval").body
+        tree = ast.parse(_without_units(text), mode="eval").body
         tree = _Flatten().visit(tree)
         checker.expect(tree, "condition")
     except (SyntaxError, ValueError, RecursionError):
@@ -82,6 +72,10 @@ def parse_gate(text: str, finding_ids: Collection[str] = ()) -> Gate:
     if not checker.names:
         checker.refuse("it names no figure, so it does not depend on the kernel")
     return Gate(text, tree, tuple(dict.fromkeys(checker.names)))
+
+
+def _without_units(text: str) -> str:
+    return expand_sizes(_TIME_OR_SHARE.sub(lambda match: repr(float(match[1]) * _SCALES[match[2]]), text))
 
 
 def _value(profile: Profile, name: str) -> Scalar:
@@ -132,9 +126,9 @@ class _Checker:
                 return "number"
             case ast.Name(name):
                 self._use(name)
-                if name in _WORDS:
-                    self.refuse(f"{name} is a word", f'Write {name} == "{_WORDS[name][0]}".')
-                return "condition" if name in _TRUTHS else "number"
+                if name in WORDS:
+                    self.refuse(f"{name} is a word", f'Write {name} == "{WORDS[name][0]}".')
+                return "condition" if name in TRUTHS else "number"
             case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Mult() | ast.Div(), right):
                 return self._all((left, right), "number")
             case ast.UnaryOp(ast.USub(), operand):
@@ -146,9 +140,8 @@ class _Checker:
             case ast.Compare():
                 self._comparison(node)
                 return "condition"
-        self.refuse(
-            f"a gate cannot hold {ast.unparse(node)}", "It takes figures, numbers, + - * / and comparisons."
-        )
+            case _:
+                self.refuse(f"a gate cannot hold {ast.unparse(node)}", "Use + - * / and comparisons.")
 
     def _all(self, nodes: Iterable[ast.expr], kind: Kind) -> Kind:
         for node in nodes:
@@ -163,15 +156,17 @@ class _Checker:
                 [ast.Name(name)],
             ):
                 self._use(name)
-                if name not in _WORDS:
+                if name not in WORDS:
                     self.refuse(f"{name} is not a word")
-                self._known(word, _WORDS[name], name)
+                self._known(word, WORDS[name], name)
             case ast.Constant(str(word)), [ast.In() | ast.NotIn()], [ast.Name(name)]:
                 self._use(name)
                 if name != "findings":
                     self.refuse("only `findings` can follow `in`")
                 if self.finding_ids:
                     self._known(word, self.finding_ids, "finding")
+            case ast.Name(name), _, [ast.Name(word)] if name in WORDS:
+                self.refuse(f"{word} needs quotes", f'Write {name} == "{word}".')
             case _, operators, _ if all(isinstance(each, _ORDERINGS) for each in operators):
                 self._all((node.left, *node.comparators), "number")
             case _:
@@ -182,11 +177,5 @@ class _Checker:
         self.names.append(name)
 
     def _known(self, word: str, choices: Collection[str], noun: str) -> None:
-        if word in choices:
-            return
-        inside = [
-            choice for choice in choices if word.lower() in choice.split(".") or choice.startswith(f"{word}_")
-        ]
-        close = inside or get_close_matches(word.lower(), choices, n=2, cutoff=0.7)
-        remedy = f"Did you mean {' or '.join(close)}?" if close else f"Choose from {', '.join(choices)}."
-        self.refuse(f"there is no {noun} {word!r}", remedy)
+        if word not in choices:
+            self.refuse(f"there is no {noun} {word!r}", suggest(word, choices, "choices"))

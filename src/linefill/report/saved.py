@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from linefill.inputs.files import read_bytes
 from linefill.model.errors import InputError
 from linefill.model.profile import SCHEMA, Profile, Result
 from linefill.model.study import Study, Tuning
@@ -70,16 +71,9 @@ class _SavedStudy(msgspec.Struct):
 def _read(path: Path) -> Any:
     """Python's reader takes a BOM and the UTF-16 of PowerShell's `>`, and names the line of a mistake."""
 
+    data = read_bytes(path, "saved profile", LARGEST_FILE_BYTES)
     try:
-        with path.open("rb") as file:
-            data = file.read(LARGEST_FILE_BYTES + 1)
-        if len(data) > LARGEST_FILE_BYTES:
-            raise InputError(
-                f"a saved profile may have at most {LARGEST_FILE_BYTES >> 20} MiB", _REMEDY, str(path)
-            )
         return json.loads(data, parse_constant=_refuse_constant)
-    except OSError as error:
-        raise InputError(f"cannot read this profile: {error.strerror}", None, str(path)) from None
     except json.JSONDecodeError as error:
         raise InputError(f"this is not JSON: {error.msg}", _REMEDY, str(path), error.lineno) from None
     except (ValueError, RecursionError) as error:

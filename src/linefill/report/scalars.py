@@ -1,4 +1,4 @@
-"""A profile's single figures under flat names, for gates and spreadsheets."""
+"""A profile's single figures under flat names, for gates, plots and spreadsheets."""
 
 from collections.abc import Iterator
 from functools import reduce
@@ -6,7 +6,10 @@ from typing import get_args
 
 from msgspec import Struct, structs
 
+from linefill.inputs.spelling import quoted, suggest
+from linefill.model.errors import InputError
 from linefill.model.profile import OccupancySummary, Profile, Totals, Unit
+from linefill.model.quantities import bytes_text, count_text, figures, percent_text, time_text
 from linefill.report.summary import l1_hit_rate
 
 Scalar = int | float | str | bool | None
@@ -27,15 +30,43 @@ NAMES = (
     "sampled",
     "operations_per_byte",
     "l1_hit_rate",
+    "l1_miss_ratio",
     *_TOTALS,
     *_leaves(OccupancySummary, "occupancy."),
     *(f"utilisation.{unit}" for unit in get_args(Unit)),
 )
+WORDS = {
+    "bottleneck": (*get_args(Unit), "latency"),
+    "occupancy.limited_by": get_args(OccupancySummary.__annotations__["limited_by"]),
+}
+TRUTHS = ("sampled", "occupancy.registers_estimated")
+
+
+def plottable(name: str) -> str:
+    """The name, if it is that of a number."""
+    numbers = [known for known in NAMES if known not in (*WORDS, *TRUTHS)]
+    if name not in numbers:
+        raise InputError(f"there is no figure {quoted(name)} to plot", suggest(name, numbers, "figures"))
+    return name
+
+
+def is_share(name: str) -> bool:
+    return name.endswith(("_rate", "_ratio")) or name.startswith("utilisation.")
+
+
+def scalar_text(name: str, value: float) -> str:
+    if is_share(name):
+        return percent_text(value)
+    if name.endswith("_ns"):
+        return time_text(value)
+    return bytes_text(value) if "_bytes" in name else count_text(value) if value >= 1000 else figures(value)
 
 
 def scalar(profile: Profile, name: str) -> Scalar:
     if name == "l1_hit_rate":
         return l1_hit_rate(profile)
+    if name == "l1_miss_ratio":
+        return None if (rate := l1_hit_rate(profile)) is None else 1 - rate
     if name.startswith("utilisation."):
         return next((share for unit, share in profile.utilisation.items() if name.endswith(f".{unit}")), 0.0)
     record: Struct = profile.totals if name in _TOTALS else profile

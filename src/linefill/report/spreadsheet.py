@@ -6,7 +6,6 @@ from io import StringIO
 
 from linefill.model.study import Split, Study
 from linefill.report.plain import one_line
-from linefill.report.quantities import shape_text
 from linefill.report.scalars import NAMES, Scalar, scalar
 from linefill.report.study_table import varied
 
@@ -40,7 +39,8 @@ def _study_rows(study: Study) -> Iterator[Iterable[Scalar]]:
 def _split_rows(split: Split) -> Iterator[Iterable[Scalar]]:
     yield "device", "offset", "global", "local", "time_ns"
     for part in split.parts:
-        yield part.device, *map(shape_text, (part.offset, part.global_size, split.local_size)), part.time_ns
+        sizes = (" ".join(map(str, each)) for each in (part.offset, part.global_size, split.local_size))
+        yield part.device, *sizes, part.time_ns
 
 
 def _cell(value: Scalar) -> Scalar:

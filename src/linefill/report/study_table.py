@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from linefill.inputs.sizes import size_text
 from linefill.model.profile import Profile
-from linefill.model.study import Comparison, Ranking, Split, Study, Sweep, Trial, Tuning
-from linefill.report.quantities import (
+from linefill.model.quantities import (
     bytes_text,
     counted,
     factor_text,
@@ -14,9 +14,18 @@ from linefill.report.quantities import (
     shape_text,
     time_text,
 )
+from linefill.model.study import Comparison, Ranking, Split, Study, Sweep, Trial, Tuning
+from linefill.report import axes
+from linefill.report.scalars import is_share, scalar, scalar_text
 from linefill.report.summary import UNIT_NAMES, l1_hit_rate
 
 Value = int | float | str
+_FIGURE_NAMES = {
+    "time_ns": "Time",
+    "l1_hit_rate": "L1 hit rate",
+    "l1_miss_ratio": "L1 miss ratio",
+    "dram_read_bytes": "Bytes read from DRAM",
+}
 
 
 class Row(NamedTuple):
@@ -32,14 +41,30 @@ class Table(NamedTuple):
 
 
 class Curves(NamedTuple):
-    """Time against the swept value, once for each combination of everything else."""
+    """A figure against the swept value, once for each combination of everything else."""
 
+    figure: str
     swept: str
     series: dict[str, list[tuple[Value, float]]]
 
+    @property
+    def name(self) -> str:
+        return _FIGURE_NAMES.get(self.figure, self.figure)
+
+    @property
+    def logarithmic(self) -> bool:
+        heights = (height for points in self.series.values() for _, height in points)
+        return not is_share(self.figure) and axes.is_logarithmic(heights)
+
+    def x_text(self, value: Value) -> str:
+        return value_text(self.swept, value)
+
+    def y_text(self, height: float) -> str:
+        return scalar_text(self.figure, height)
+
 
 def value_text(name: str, value: Value) -> str:
-    return bytes_text(value) if name.endswith("_bytes") and not isinstance(value, str) else str(value)
+    return size_text(value) if name.endswith("_bytes") and isinstance(value, int) else str(value)
 
 
 def varied(study: Study) -> list[str]:
@@ -53,7 +78,7 @@ def _naming_columns(study: Study) -> dict[str, Callable[[Trial], str]]:
     if len({trial.label for trial in study.trials}) > 1 or not (several_devices or varied(study)):
         columns["launch"] = lambda trial: trial.label
     if several_devices:
-        columns["on"] = lambda trial: trial.device
+        columns["device"] = lambda trial: trial.device
     return columns
 
 
@@ -104,6 +129,9 @@ def _figures(
         cells["ops/B"] = "-" if profile.operations_per_byte is None else figures(profile.operations_per_byte)
     elif not isinstance(study, Ranking):
         cells["L1 hits"] = _hits_text(profile)
+    if isinstance(study, Sweep) and study.plotted not in ("time_ns", "l1_hit_rate"):
+        height = scalar(profile, study.plotted)
+        cells[study.plotted] = scalar_text(study.plotted, height) if isinstance(height, int | float) else "-"
     if isinstance(study, Tuning):
         cells["threads"] = f"{profile.occupancy.threads_per_core:,}"
     return cells
@@ -199,18 +227,19 @@ def footnotes(study: Study) -> list[str]:
     return notes
 
 
-def curves(study: Sweep) -> Curves | None:
+def curves(study: Sweep, figure: str) -> Curves | None:
     """None where there are not two points to join."""
-    timed = [(trial, trial.profile.time_ns) for trial in study.trials if trial.profile]
-    choices = {name: len({trial.values.get(name) for trial, _ in timed}) for name in varied(study)}
+    heights = [(trial, scalar(trial.profile, figure)) for trial in study.trials if trial.profile]
+    points = [(trial, height) for trial, height in heights if isinstance(height, int | float)]
+    choices = {name: len({trial.values.get(name) for trial, _ in points}) for name in varied(study)}
     swept = max(choices, key=choices.__getitem__, default="")
     if choices.get(swept, 0) < 2:
         return None
     series: dict[str, list[tuple[Value, float]]] = {}
-    for trial, time_ns in timed:
+    for trial, height in points:
         if swept in trial.values:
-            series.setdefault(trial_name(trial, study, swept), []).append((trial.values[swept], time_ns))
-    return Curves(swept, series)
+            series.setdefault(trial_name(trial, study, swept), []).append((trial.values[swept], height))
+    return Curves(figure, swept, series)
 
 
 def split_title(split: Split) -> str:

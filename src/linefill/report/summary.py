@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from linefill.model.profile import BufferProfile, DeviceSummary, Finding, Misses, Profile, RemovedAccess
-from linefill.report.quantities import (
+from linefill.model.quantities import (
     bytes_text,
     counted,
     factor_text,
@@ -74,7 +74,7 @@ def sampling_sentence(profile: Profile) -> str:
 
 
 def device_sentence(device: DeviceSummary) -> str:
-    text = f"{device.id} {'was' if device.checked else 'was not'} checked against hardware."
+    text = f"{'Checked' if device.checked else 'Not checked'} against hardware. {device.checked_how}"
     if device.overrides:
         changes = ", ".join(f"{name}={value}" for name, value in device.overrides.items())
         text += f" You set {changes}."

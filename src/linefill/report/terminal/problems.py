@@ -7,9 +7,9 @@ from rich.text import Text
 
 from linefill.model.fault import Fault
 from linefill.model.profile import Finding, Profile
+from linefill.model.quantities import counted
 from linefill.report import summary
 from linefill.report.accesses import line_of
-from linefill.report.quantities import counted
 from linefill.report.terminal.layout import bullets, hanging, section, words
 
 

@@ -7,8 +7,8 @@ from rich.table import Table
 from rich.text import Text
 
 from linefill.model.profile import Profile
+from linefill.model.quantities import bytes_text, percent_text
 from linefill.report import summary
-from linefill.report.quantities import bytes_text, percent_text
 from linefill.report.terminal.layout import bar, bullets, figure_table, hanging, section, words
 from linefill.report.terminal.problems import faults_section, findings_section
 from linefill.report.terminal.source import Listing
@@ -90,6 +90,6 @@ def _basis(profile: Profile) -> Table:
     rows = {
         "launch": summary.launch_text(profile),
         "figures": summary.sampling_sentence(profile),
-        "device": f"{summary.device_sentence(profile.device)} {profile.device.checked_how}",
+        "device": summary.device_sentence(profile.device),
     }
     return hanging(((label, words(text)) for label, text in rows.items()), gap=2)

@@ -9,8 +9,8 @@ from rich.console import Console, ConsoleOptions
 from rich.text import Text
 
 from linefill.model.profile import Profile, SiteProfile
+from linefill.model.quantities import percent_text
 from linefill.report import accesses
-from linefill.report.quantities import percent_text
 from linefill.report.terminal.layout import words
 
 MOST_ACCESSES = 24

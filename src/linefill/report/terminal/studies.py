@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
@@ -11,7 +10,6 @@ from rich.text import Text
 from linefill.model.study import Split, Study, Sweep, Tuning
 from linefill.report import study_table
 from linefill.report.plain import one_line
-from linefill.report.quantities import time_text
 from linefill.report.study_table import Table
 from linefill.report.terminal.layout import indented, words
 from linefill.report.terminal.plot import LinePlot
@@ -27,9 +25,12 @@ def study_report(study: Study) -> Group:
         if left_out:
             notes.insert(0, f"{left_out} more are in --json, --csv and --html.")
     plots = []
-    if isinstance(study, Sweep) and (curves := study_table.curves(study)):
-        x_text = partial(study_table.value_text, curves.swept)
-        plots.append(LinePlot(curves.series, curves.swept, "time", x_text, time_text))
+    if isinstance(study, Sweep) and (curves := study_table.curves(study, study.plotted)):
+        plots.append(
+            LinePlot(
+                curves.series, curves.swept, curves.name, curves.x_text, curves.y_text, curves.logarithmic
+            )
+        )
     return Group(*_parts(study_table.title(study), study_table.headline(study), [Rows(table), *plots], notes))
 
 

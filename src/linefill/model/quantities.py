@@ -25,7 +25,7 @@ def time_text(time_ns: float) -> str:
 
 
 def count_text(count: float) -> str:
-    return f"{count:,.0f}" if count < 100_000 else _scaled(count, 1000, ("", "k", "M", "G", "T"))
+    return f"{count:,.0f}" if count < 10_000 else _scaled(count, 1000, ("", "k", "M", "G", "T"))
 
 
 def rate_text(size_bytes: float, time_ns: float) -> str:

@@ -1,0 +1,106 @@
+"""One request as a picture: which lanes touch which cache lines, or which banks."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from linefill.model.profile import DeviceSummary, SiteProfile
+from linefill.model.quantities import bytes_text, counted
+from linefill.report.accesses import fill_noun
+
+
+class Span(NamedTuple):
+    """The bytes of a cache line that one lane touches."""
+
+    lane: int
+    start: int
+    size: int
+
+
+class CacheLine(NamedTuple):
+    offset_bytes: int  # from the first line that is touched
+    sectors: set[int]
+    spans: list[Span]
+    lanes: str
+
+
+class LinePicture(NamedTuple):
+    cache_lines: list[CacheLine]
+    caption: str
+
+
+class BankPicture(NamedTuple):
+    words: dict[int, list[list[int]]]  # for each bank, the lanes on each of its distinct words
+    depth: int
+    caption: str
+
+
+def colour(lane: int, lane_count: int) -> str:
+    return f"hsl({round(225 - 205 * lane / max(lane_count - 1, 1))} 62% 42%)"
+
+
+def lanes_text(lanes: Iterable[int]) -> str:
+    """As in 0-7, 16."""
+    runs = [[lane for _, lane in run] for _, run in groupby(enumerate(sorted(lanes)), lambda p: p[1] - p[0])]
+    return ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
+
+
+def _spans(site: SiteProfile, unit_bytes: int) -> Iterator[tuple[int, Span]]:
+    """Each lane's access, cut where one line or word ends and the next starts."""
+    for lane, address in enumerate(site.example_addresses):
+        if address is None:
+            continue
+        end = address + max(site.access_bytes, 1)
+        for unit in range(address // unit_bytes, (end - 1) // unit_bytes + 1):
+            start = max(address, unit * unit_bytes)
+            yield unit, Span(lane, start % unit_bytes, min(end, (unit + 1) * unit_bytes) - start)
+
+
+def line_picture(site: SiteProfile, device: DeviceSummary) -> LinePicture | None:
+    spans: dict[int, list[Span]] = defaultdict(list)
+    for cache_line, span in _spans(site, device.cache_line_bytes):
+        spans[cache_line].append(span)
+    if not spans:
+        return None
+    rows, used_bytes, first = [], 0, min(spans)
+    for cache_line, touches in sorted(spans.items()):
+        used = {byte for span in touches for byte in range(span.start, span.start + span.size)}
+        used_bytes += len(used)
+        sectors = {byte // device.sector_bytes for byte in used}
+        offset_bytes = (cache_line - first) * device.cache_line_bytes
+        rows.append(CacheLine(offset_bytes, sectors, touches, lanes_text(span.lane for span in touches)))
+    return LinePicture(rows, _line_caption(rows, used_bytes, device))
+
+
+def _line_caption(rows: list[CacheLine], used_bytes: int, device: DeviceSummary) -> str:
+    sectors = sum(len(row.sectors) for row in rows)
+    touched = counted(len(rows), "cache line")
+    if fill_noun(device) == "sector":
+        touched = f"{counted(sectors, 'sector')} in {touched}"
+    usage = f"uses {bytes_text(used_bytes)} of their {bytes_text(sectors * device.sector_bytes)}"
+    if sectors == 1:
+        usage = usage.replace("their", "its")
+    if device.warp_width == 1:
+        return (
+            f"Each thread goes to the cache by itself, for up to {device.max_access_bytes} B at a time. "
+            f"A typical access touches {touched} and {usage}."
+        )
+    return f"A typical request touches {touched} and {usage}."
+
+
+def bank_picture(site: SiteProfile, device: DeviceSummary) -> BankPicture | None:
+    lanes: dict[int, list[int]] = defaultdict(list)
+    for word, span in _spans(site, device.local_bank_bytes):
+        lanes[word].append(span.lane)
+    if not lanes:
+        return None
+    words: dict[int, list[list[int]]] = defaultdict(list)
+    for word, sharing in sorted(lanes.items()):
+        words[word % device.local_banks].append(sharing)
+    depth = max(map(len, words.values()))
+    caption = (
+        f"A typical request falls on {len(words)} of the {device.local_banks} banks. "
+        f"A bank serves one word a pass, and the fullest is asked for {depth}."
+    )
+    return BankPicture(dict(words), depth, caption)

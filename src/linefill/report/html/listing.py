@@ -1,0 +1,100 @@
+"""Highlighted source, with the accesses, the cost and the faults of each line."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pygments.lexers.c_cpp import CLexer
+from pygments.token import Comment, Keyword, Number, String
+
+from linefill.model.profile import Finding, Profile, SiteProfile
+from linefill.report import accesses
+
+_CONTEXT_LINES = 7
+_LONGEST_LINE = 400  # the rest of a generated line would only slow the lexer
+_OPENCL_KEYWORD = re.compile(r"(__)?(kernel|global|local|constant|private|generic|(read|write)_(only|write))")
+_OPENCL_TYPE = re.compile(r"(u?(char|short|int|long)|half|float|double)(2|3|4|8|16)?|image\dd\w*_t|sampler_t")
+_STYLES = (
+    (Comment.Preproc, "k"),
+    (Comment, "c"),
+    (Keyword.Type, "t"),
+    (Keyword, "k"),
+    (Number, "n"),
+    (String, "n"),
+)
+
+Token = tuple[str, str]  # a CSS class, and text
+
+
+class Line(NamedTuple):
+    number: int
+    tokens: list[Token]
+    sites: list[SiteProfile]
+    share: float
+    faults: list[str]
+
+
+class Listing:
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        self.sites = [site for site in profile.sites if site.requests]
+        self._numbers = {id(site): number for number, site in enumerate(self.sites)}
+        self.costliest = max(self.sites, key=lambda site: site.time_share, default=None)
+
+    def anchor(self, site: SiteProfile) -> str:
+        return f"access-{self._numbers[id(site)]}"
+
+    def site_of(self, finding: Finding) -> SiteProfile | None:
+        """The access that a finding is about, or else the costliest on its line."""
+        near = [s for s in self.sites if (s.file, s.source_line) == (finding.file, finding.source_line)]
+        return max(
+            near,
+            key=lambda s: (s.buffer == finding.buffer, s.column == finding.column, s.time_share),
+            default=None,
+        )
+
+    def files(self) -> Iterator[tuple[str, list[list[Line]]]]:
+        """Each file's excerpts."""
+        sites = accesses.by_source_line(self.sites)
+        for file in dict.fromkeys([*sites, *(fault.file for fault in self.profile.faults)]):
+            yield file, list(self._excerpts(file, sites.get(file, {})))
+
+    def _excerpts(self, file: str, sites: dict[int, list[SiteProfile]]) -> Iterator[list[Line]]:
+        lines = self.profile.sources.get(file, "").rstrip().split("\n")
+        faults = [fault for fault in self.profile.faults if fault.file == file]
+        marked = {*sites, *(fault.source_line for fault in faults)}
+        for run in accesses.excerpts(marked, len(lines), _CONTEXT_LINES):
+            yield [
+                Line(
+                    number,
+                    tokens,
+                    sites.get(number, []),
+                    sum(site.time_share for site in sites.get(number, [])),
+                    [fault.id for fault in faults if fault.source_line == number],
+                )
+                for number, tokens in zip(run, _highlighted(lines, run), strict=False)
+            ]
+
+
+def _highlighted(lines: Sequence[str], run: range) -> list[list[Token]]:
+    before = "\n".join(lines[: max(run.start - 1, 0)])
+    opening = "/*\n" if before.rfind("/*") > before.rfind("*/") else "\n"
+    codes = (accesses.line_of(lines, number).expandtabs(4) for number in run)
+    text = "".join(f"{code[:_LONGEST_LINE]}{'…' * (len(code) > _LONGEST_LINE)}\n" for code in codes)
+    rows: list[list[Token]] = [[]]
+    for _, kind, value in CLexer().get_tokens_unprocessed(opening + text):
+        style = _style(kind, value)
+        for index, piece in enumerate(value.split("\n")):
+            if index:
+                rows.append([])
+            if piece:
+                rows[-1].append((style, piece))
+    return rows[1:]
+
+
+def _style(kind: object, value: str) -> str:
+    if _OPENCL_KEYWORD.fullmatch(value):
+        return "k"
+    if _OPENCL_TYPE.fullmatch(value):
+        return "t"
+    return next((style for family, style in _STYLES if kind in family), "")

@@ -1,0 +1,96 @@
+"""Fills the templates. Jinja escapes every value; only our own charts and assets go in as markup."""
+
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from linefill.model import quantities
+from linefill.model.profile import Profile, Result
+from linefill.model.study import Split, Study
+from linefill.report import accesses, study_table, summary
+from linefill.report.html import hierarchy, lanes, listing, profile_charts, study_charts
+from linefill.report.plain import printable
+
+_FRAME_HEIGHT_PIXELS = 760
+
+
+def page(result: Result) -> str:
+    match result:
+        case Profile():
+            return _render("profile.html", profile=result, listing=listing.Listing(result))
+        case Study():
+            return _render(
+                "study.html",
+                title=study_table.title(result),
+                headline=study_table.headline(result),
+                table=study_table.table(result),
+                notes=study_table.footnotes(result),
+                charts=study_charts.study_charts(result),
+                profiles=[trial.profile for trial in result.trials],
+            )
+        case Split():
+            return _render(
+                "study.html",
+                title=study_table.split_title(result),
+                headline=study_table.split_headline(result),
+                table=study_table.split_table(result),
+                notes=study_table.split_footnotes(result),
+                charts=study_charts.split_charts(result),
+                profiles=[None] * len(result.parts),
+            )
+    raise TypeError(f"there is no report for a {type(result).__name__}")
+
+
+def framed(result: Result) -> str:
+    """The page in a frame, so that its styles and the notebook's leave each other alone."""
+    frame = Markup(
+        '<iframe title="linefill report" sandbox="allow-scripts" srcdoc="{}" '
+        'style="width: 100%; height: {}px; border: 0; resize: vertical"></iframe>'
+    )
+    return str(frame.format(page(result), _FRAME_HEIGHT_PIXELS))
+
+
+def _render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def _harmless(value: object) -> object:
+    return printable(value) if type(value) is str else value
+
+
+@cache
+def _environment() -> Environment:
+    loader = PackageLoader(__package__, "templates")
+    environment = Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_harmless,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    style, script = (loader.get_source(environment, name)[0] for name in ("report.css", "select.js"))
+    environment.globals.update(
+        style=Markup(style),
+        script=Markup(script),
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        accesses=accesses,
+        hierarchy=hierarchy,
+        lanes=lanes,
+        profile_charts=profile_charts,
+        summary=summary,
+    )
+    environment.filters.update(
+        bytes=quantities.bytes_text,
+        count=quantities.count_text,
+        counted=quantities.counted,
+        percent=quantities.percent_text,
+        removed=summary.removed_text,
+        time=quantities.time_text,
+    )
+    return environment

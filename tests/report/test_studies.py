@@ -1,0 +1,123 @@
+import csv
+import io
+import json
+
+import handmade
+import pytest
+from handmade import FAULT, profile, trial
+from msgspec.structs import replace
+
+from linefill import report
+from linefill.model.errors import InputError
+from linefill.model.study import Comparison, Sweep, Trial
+from linefill.report import axes
+
+
+def flowed(result):
+    return " ".join(report.to_text(result).split())
+
+
+def test_an_illegal_launch_is_a_row_that_says_why():
+    text = flowed(handmade.comparison())
+    assert "wide 300 µs 1.00x L1 7 MiB 2 tiny cannot run: A group may have 256 work-items" in text
+    assert "narrow 150 µs 2.0x latency" in text
+    assert "Not checked against hardware: narrow." in text
+
+
+def test_a_study_in_which_nothing_runs():
+    study = Sweep(trials=(Trial(label="a", device="b", values={"n": 1}, refusal="Too large."),))
+    assert "None of these launches runs." in flowed(study)
+    assert "Too large." in report.to_html(study)
+
+
+def test_a_faulty_variant_does_not_win():
+    faulty = Trial(label="wrong", device="wide", profile=profile(time_ns=1, faults=(FAULT,)))
+    text = flowed(Comparison(trials=(trial(2000, "slow"), faulty, trial(1000, "fast"))))
+    assert "from 1 µs (fast) to 2 µs (slow)" in text and "out-of-bounds at turn.cl:7" in text
+
+
+def test_long_names_are_never_cut():
+    names = [f"some/long/folder/{'x' * 50}{n}.toml" for n in (1, 2)]
+    text = flowed(Comparison(trials=tuple(trial(1000, name) for name in names)))
+    assert f"{names[1]} 1 µs 1.00x" in text
+
+
+def test_a_sweep_plots_a_curve_for_each_other_value():
+    lines = report.to_text(handmade.sweep()).splitlines()
+    assert "Time (log scale) against device.l2.size_bytes" in lines
+    assert any(line.startswith(" 625 µs┤x") for line in lines)
+    assert any(line.startswith("39.1 µs┤") and line.endswith("o│") for line in lines)
+    assert "o n=256" in lines and "x n=512" in lines
+
+
+def test_a_sweep_plots_the_figure_asked_for():
+    text = flowed(replace(handmade.sweep(), plotted=report.plottable("l1_miss_ratio")))
+    assert "L1 miss ratio against" in text and "7 MiB 75% 25%" in text
+    with pytest.raises(InputError, match="Did you mean l1_miss_ratio"):
+        report.plottable("l1_miss_rate")
+
+
+def test_doublings_are_spread_evenly_and_so_are_equal_steps():
+    assert list(axes.positions([4, 1, 2, 8]).values()) == [0, 1, 2, 3]
+    assert list(axes.positions([1, 2, 4]).values()) == [0, 1, 2]
+    assert list(axes.positions([10, 20, 30, 40]).values()) == [10, 20, 30, 40]
+    assert axes.positions(["float", "float4"]) == {"float": 0, "float4": 1}
+
+
+def test_tuning_shows_the_best_few_and_the_launch_as_given():
+    text = flowed(handmade.tuning())
+    assert (
+        "The best is local=1x8: 100 µs, 3.0x the speed of local=21x8, as given. It measured 111 µs." in text
+    )
+    assert "15x8 240 µs" in text and "16x8" not in text and "21x8 300 µs 1.00x" in text
+
+
+def test_a_ranking_counts_repeated_launches():
+    assert "blur.toml takes 75% of the 40 µs" in flowed(handmade.ranking())
+
+
+def test_a_split_says_what_to_enqueue():
+    assert "chip:1 0,672 1024x352 32x32 190 µs" in flowed(handmade.split())
+    saved = json.loads(report.to_json(handmade.split()))
+    assert (saved["schema"], saved["time_ns"]) == (1, 200_000)
+    assert saved["parts"][1] == {
+        "device": "chip:1",
+        "offset": [0, 672],
+        "global": [1024, 352],
+        "time_ns": 190_000,
+    }
+
+
+def test_json_keeps_refusals_out_of_the_profiles():
+    saved = json.loads(report.to_json(handmade.comparison()))
+    assert saved["schema"] == 1
+    assert [each["device"]["id"] for each in saved["profiles"]] == ["wide", "narrow"]
+    assert [row["profile"] for row in saved["rows"]] == [0, None, 1]
+    assert saved["rows"][1]["refusal"].startswith("A group")
+
+
+def rows_of(study):
+    return list(csv.DictReader(io.StringIO(report.to_csv(study))))
+
+
+def test_csv_has_plain_numbers():
+    first = rows_of(handmade.sweep())[0]
+    assert (first["device.l2.size_bytes"], first["n"], first["time_ns"]) == ("32768", "256", "312500.0")
+    assert first["l1_misses.conflict"] == "131072"
+    refused = rows_of(handmade.comparison())[1]
+    assert refused["time_ns"] == "" and refused["refusal"].startswith("A group")
+    assert rows_of(handmade.split())[1]["global"] == "1024 352"
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-a", "@SUM(1)", "\t=1", "\n=1"])
+def test_csv_holds_no_formula(text):
+    cells = [
+        cell for row in csv.reader(io.StringIO(report.to_csv(handmade.awkward_sweep(text)))) for cell in row
+    ]
+    assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in cells)
+    assert any(cell.startswith("'") for cell in cells)
+
+
+def test_csv_keeps_negative_numbers_and_parameters_named_like_columns():
+    (row,) = rows_of(Sweep(trials=(trial(5, shift=-1, launches=7),)))
+    assert (row["shift"], row["params.launches"], row["launches"]) == ("-1", "7", "1")
