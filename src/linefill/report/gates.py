@@ -6,7 +6,7 @@ import operator
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import Literal, NoReturn
+from typing import Literal
 
 from simpleeval import SimpleEval
 
@@ -68,9 +68,10 @@ def parse_gate(text: str, finding_ids: Collection[str] = ()) -> Gate:
         tree = _Flatten().visit(tree)
         checker.expect(tree, "condition")
     except (SyntaxError, ValueError, RecursionError):
-        checker.refuse("this is not a condition", "Compare with ==, and join with `and` or `or`. " + _EXAMPLE)
+        remedy = f"Compare with ==, and join with `and` or `or`. {_EXAMPLE}"
+        raise checker.refusal("this is not a condition", remedy) from None
     if not checker.names:
-        checker.refuse("it names no figure, so it does not depend on the kernel")
+        raise checker.refusal("it names no figure, so it does not depend on the kernel")
     return Gate(text, tree, tuple(dict.fromkeys(checker.names)))
 
 
@@ -112,12 +113,12 @@ class _Checker:
         self.finding_ids = finding_ids
         self.names: list[str] = []
 
-    def refuse(self, reason: str, remedy: str = _EXAMPLE) -> NoReturn:
-        raise InputError(one_line(f"--fail-if '{self.text}': {reason}"), remedy)
+    def refusal(self, reason: str, remedy: str = _EXAMPLE) -> InputError:
+        return InputError(one_line(f"--fail-if '{self.text}': {reason}"), remedy)
 
     def expect(self, node: ast.expr, kind: Kind) -> None:
         if self._kind(node) != kind:
-            self.refuse(f"{ast.unparse(node)} is not a {kind}")
+            raise self.refusal(f"{ast.unparse(node)} is not a {kind}")
 
     def _kind(self, node: ast.expr) -> Kind:
         match node:
@@ -127,7 +128,7 @@ class _Checker:
             case ast.Name(name):
                 self._use(name)
                 if name in WORDS:
-                    self.refuse(f"{name} is a word", f'Write {name} == "{WORDS[name][0]}".')
+                    raise self.refusal(f"{name} is a word", f'Write {name} == "{WORDS[name][0]}".')
                 return "condition" if name in TRUTHS else "number"
             case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Mult() | ast.Div(), right):
                 return self._all((left, right), "number")
@@ -141,7 +142,7 @@ class _Checker:
                 self._comparison(node)
                 return "condition"
             case _:
-                self.refuse(f"a gate cannot hold {ast.unparse(node)}", "Use + - * / and comparisons.")
+                raise self.refusal(f"a gate cannot hold {ast.unparse(node)}", "Use + - * / and comparisons.")
 
     def _all(self, nodes: Iterable[ast.expr], kind: Kind) -> Kind:
         for node in nodes:
@@ -157,20 +158,22 @@ class _Checker:
             ):
                 self._use(name)
                 if name not in WORDS:
-                    self.refuse(f"{name} is not a word")
+                    raise self.refusal(f"{name} is not a word")
                 self._known(word, WORDS[name], name)
             case ast.Constant(str(word)), [ast.In() | ast.NotIn()], [ast.Name(name)]:
                 self._use(name)
                 if name != "findings":
-                    self.refuse("only `findings` can follow `in`")
+                    raise self.refusal("only `findings` can follow `in`")
                 if self.finding_ids:
                     self._known(word, self.finding_ids, "finding")
             case ast.Name(name), _, [ast.Name(word)] if name in WORDS:
-                self.refuse(f"{word} needs quotes", f'Write {name} == "{word}".')
+                raise self.refusal(f"{word} needs quotes", f'Write {name} == "{word}".')
             case _, operators, _ if all(isinstance(each, _ORDERINGS) for each in operators):
                 self._all((node.left, *node.comparators), "number")
             case _:
-                self.refuse(f"a gate cannot hold {ast.unparse(node)}", "Write \"'uncoalesced' in findings\".")
+                raise self.refusal(
+                    f"a gate cannot hold {ast.unparse(node)}", "Write \"'uncoalesced' in findings\"."
+                )
 
     def _use(self, name: str) -> None:
         self._known(name, _NAMES, "figure")
@@ -178,4 +181,4 @@ class _Checker:
 
     def _known(self, word: str, choices: Collection[str], noun: str) -> None:
         if word not in choices:
-            self.refuse(f"there is no {noun} {word!r}", suggest(word, choices, "choices"))
+            raise self.refusal(f"there is no {noun} {word!r}", suggest(word, choices, "choices"))
