@@ -49,3 +49,13 @@ __kernel void chunks(__global const word *in, __global word *out, int bits, int 
     if (TOTAL(sum) < 0)
         out[0] = sum;
 }
+
+// Every group reads the same words in the same order.
+__kernel void in_step(__global const word *in, __global word *out, int count) {
+    word sum = 0;
+#pragma unroll 4
+    for (int i = get_local_id(0); i < count; i += 1024)
+        sum += in[i];
+    if (TOTAL(sum) < 0)
+        out[0] = sum;
+}

@@ -86,6 +86,26 @@ __kernel void forms(__global const float *RESTRICT in, __global float *RESTRICT 
     to[i].x = from[i].x + from[i].y;
     to[i].y = from[i].z;
     return;
+#elif FORM == 21 || FORM == 22 // a body of TRIPS operations, run n times or 24
+    for (int k = 0; k < (FORM == 21 ? n : 24); k++) {
+        float v = in[k * size + i];
+#pragma unroll
+        for (int j = 0; j < TRIPS; j++)
+            sum = fma(sum, v, v);
+    }
+#elif FORM == 23 // a grid-stride loop, with a size_t step
+    for (int k = i; k < n * size; k += get_global_size(0))
+        sum += in[k];
+#elif FORM == 24 // and with an int step
+    for (int k = i; k < n * size; k += size)
+        sum += in[k];
+#elif FORM == 25 // bounds and indices from memory
+    for (int k = in[i], end = n * in[i + 1]; k < end; k++)
+        sum += in[(int)in[k * size + i] + i];
+#elif FORM == 26 // nested loops
+    for (int y = 0; y < n / 8; y++)
+        for (int x = 0; x < n / 8; x++)
+            sum += in[y * size + i + x];
 #endif
     out[i] = sum;
 }
