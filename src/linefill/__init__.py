@@ -1,1 +1,54 @@
 """linefill shows where an OpenCL kernel's bytes and time go on a chosen GPU."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from linefill.api import analyze, check, run
+    from linefill.devices import load_device
+    from linefill.model.errors import (
+        CompileError,
+        IllegalLaunchError,
+        InputError,
+        KernelFaultError,
+        LinefillError,
+    )
+    from linefill.model.profile import Profile
+    from linefill.report import load_profile, to_html, to_json
+
+__version__ = "0.1.0"
+__all__ = [
+    "CompileError",
+    "IllegalLaunchError",
+    "InputError",
+    "KernelFaultError",
+    "LinefillError",
+    "Profile",
+    "analyze",
+    "check",
+    "load_device",
+    "load_profile",
+    "run",
+    "to_html",
+    "to_json",
+]
+
+# Names load on first use, so that the command line starts quickly.
+_HOMES = {
+    "api": ("analyze", "check", "run"),
+    "devices": ("load_device",),
+    "model.errors": ("CompileError", "IllegalLaunchError", "InputError", "KernelFaultError", "LinefillError"),
+    "model.profile": ("Profile",),
+    "report": ("load_profile", "to_html", "to_json"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"linefill.{module}"), name)
+    raise AttributeError(f"module 'linefill' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

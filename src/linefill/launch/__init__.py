@@ -1,6 +1,7 @@
 """Launch files, flags and arrays, to a `Launch`."""
 
-from linefill.launch.build import build_launch, describe, launch_count, launches_in, named_device
+from linefill.launch.build import build_launch, describe, named_device
+from linefill.launch.folders import is_folder_of_launches, launches_in
 from linefill.launch.legality import check_legal, legal_local_size
 from linefill.launch.request import Request
 from linefill.launch.toml_file import write_launch
@@ -10,7 +11,7 @@ __all__ = [
     "build_launch",
     "check_legal",
     "describe",
-    "launch_count",
+    "is_folder_of_launches",
     "launches_in",
     "legal_local_size",
     "named_device",

@@ -80,6 +80,9 @@ def settle_arguments(entries: Mapping[str, Entry], context: Context) -> dict[str
         entry = entries.get(parameter.name, Entry({}))
         with entry.place():
             spec = entry.value(parameter) if callable(entry.value) else entry.value
+            if parameter.kind == "image" and isinstance(spec, Mapping) and "alias" in spec:
+                entry = _image_entry(spec["alias"], entries, context.signature)
+                spec = entry.value
             arguments[parameter.name] = _argument(parameter, spec, replace(context, folder=entry.folder))
     arguments |= _shared_arrays(arguments)
     for name, argument in arguments.items():
@@ -88,6 +91,16 @@ def settle_arguments(entries: Mapping[str, Entry], context: Context) -> dict[str
                 arguments[name] = _settle_alias(name, argument, arguments)
     _check_total(arguments)
     return arguments
+
+
+def _image_entry(target: Any, entries: Mapping[str, Entry], signature: Signature) -> Entry:
+    """An image passed twice starts as two equal ones: a kernel may not read through one what it writes through the other."""
+    [name] = by_name({str(target): Entry(None)}, signature)
+    entry = entries.get(name, Entry({}))
+    is_image = any(p.name == name and p.kind == "image" for p in signature.parameters)
+    if not is_image or (isinstance(entry.value, Mapping) and "alias" in entry.value):
+        raise InputError(f"an image can be an alias only of an image with contents, which {name} is not")
+    return entry
 
 
 def _argument(parameter: Parameter, spec: Any, context: Context) -> Argument:

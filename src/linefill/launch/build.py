@@ -1,6 +1,5 @@
 """A request, through the description in its file, to a `Launch`."""
 
-import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -13,6 +12,7 @@ from linefill.launch.arguments import by_name, overridden, settle_arguments
 from linefill.launch.build_options import define_words, include_words, option_words
 from linefill.launch.context import Context
 from linefill.launch.description import Description, Entry, read_source
+from linefill.launch.folders import is_folder_of_launches, launches_in
 from linefill.launch.formulas import resolve_params, whole
 from linefill.launch.legality import check_legal, default_local_size
 from linefill.launch.missing import missing_error
@@ -95,8 +95,8 @@ def _open(request: Request) -> Description:
     path = Path(request.path)
     if is_replay(path):
         return read_replay(path)
-    if os.path.isdir(path):  # noqa: PTH112 (never raises)
-        found = launches_in(path)
+    if is_folder_of_launches(path):
+        found = list(launches_in(path))
         raise InputError(
             f"{path} is a folder of launches, and one is needed here", f"Name one, such as {found[0]}."
         )
@@ -105,29 +105,14 @@ def _open(request: Request) -> Description:
     return Description(str(path), read_source(path))
 
 
-def launches_in(folder: Path) -> list[Path]:
-    """The launch files of a capture, or the Intercept Layer's replay folders."""
-    found = [path for path in folder.glob("[!.]*") if path.suffix.lower() in READERS]
-    for pattern in ("*", "Replay/*", "*/Replay/*"):
-        found += [path for path in folder.glob(pattern) if is_replay(path)]
-    if not found:
-        raise InputError(
-            f"{folder} holds no launches", "A folder needs .toml or .sim files, or replay folders."
-        )
-    return sorted(found, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(12), str(path)))
-
-
-def named_device(request: Request) -> str | None:
-    """The device that the launch file names, as `load_device` takes it."""
+def named_device(request: Request) -> Entry | None:
+    """The device that a launch file names, as `load_device` takes it."""
+    if request.path is None or Path(request.path).suffix.lower() != ".toml":
+        return None
     if (entry := _open(request).settings.get("device")) is None:
         return None
     name = str(entry.value)
-    return str(path_beside(entry.folder, name)) if ".toml" in name.lower() else name
-
-
-def launch_count(request: Request) -> int:
-    """How many times the captured program enqueued this launch."""
-    return _count(_open(request), "launches", {}, 1 << 62) or 1
+    return replace(entry, value=str(path_beside(entry.folder, name)) if ".toml" in name.lower() else name)
 
 
 def _count(description: Description, key: str, params: Mapping[str, Any], most: int) -> int | None:

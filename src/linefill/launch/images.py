@@ -30,7 +30,14 @@ CHANNELS = {
     "bgra": 4,
     "argb": 4,
     "abgr": 4,
-    "rgb": 1,  # packed into one number
+    "rx": 1,
+    "rgx": 2,
+    "srgba": 4,
+    "sbgra": 4,
+    "srgbx": 4,
+    "srgb": 3,
+    "rgb": 3,
+    "rgbx": 3,
 }
 # Where several share a NumPy type, an array of it is taken as the first.
 CHANNEL_TYPES = {
@@ -49,12 +56,14 @@ CHANNEL_TYPES = {
     "unorm_short_565": "uint16",
     "unorm_short_555": "uint16",
     "unorm_int_101010": "uint32",
+    "unorm_int_101010_2": "uint32",
 }
-PACKED = ("unorm_short_565", "unorm_short_555", "unorm_int_101010")
+# These hold all of a texel's channels in one number.
+PACKED = ("unorm_short_565", "unorm_short_555", "unorm_int_101010", "unorm_int_101010_2")
 ADDRESSING = ("none", "clamp_to_edge", "clamp", "repeat", "mirrored_repeat")
 FILTERS = ("nearest", "linear")
 EXTENTS = ("width", "height", "depth", "layers")
-IMAGE_KEYS = (*EXTENTS, "channel_order", "channel_type", *FILL_KEYS, *DATA_KEYS, "pad_bytes")
+IMAGE_KEYS = (*EXTENTS, "channel_order", "channel_type", *FILL_KEYS, *DATA_KEYS, "pad_bytes", "alias")
 SAMPLER_KEYS = ("normalized", "addressing", "filter")
 
 
@@ -64,6 +73,10 @@ def extents_of(type_name: str) -> tuple[str, ...]:
     return EXTENTS[:dimensions] + ("layers",) * ("array" in type_name)
 
 
+def _numbers_in_texel(order: str, channel_type: str) -> int:
+    return 1 if channel_type in PACKED else CHANNELS[order]
+
+
 def make_image(parameter: Parameter, spec: Spec, context: Context) -> Image:
     name, extents = parameter.name, extents_of(parameter.type.name)
     data = None if "values" in spec else supplied_data(name, spec, parameter.type, context)
@@ -71,15 +84,15 @@ def make_image(parameter: Parameter, spec: Spec, context: Context) -> Image:
     settled = guessed | dict(spec)
     order = _choice(settled["channel_order"], CHANNELS, name, "channel_order")
     channel_type = _choice(settled["channel_type"], CHANNEL_TYPES, name, "channel_type")
-    if (order == "rgb") != (channel_type in PACKED):
-        remedy = f"OpenCL pairs rgb with {', '.join(PACKED)} only. Pad three channels to rgba."
+    if (order in ("rgb", "rgbx")) != (channel_type in PACKED[:3]):
+        remedy = f"OpenCL pairs rgb with {', '.join(PACKED[:3])} only. Pad three channels to rgba."
         raise InputError(f"{name}: no image has the format {order}, {channel_type}", remedy)
     sizes = {key: whole(settled.get(key, 1), context.params, f"{name}: {key}", 1, 1 << 31) for key in EXTENTS}
     if stray := [key for key in EXTENTS if key not in extents and sizes[key] > 1]:
         raise InputError(f"{name} is an {parameter.type.name}, which has no {stray[0]}")
     dtype = np.dtype(CHANNEL_TYPES[channel_type])
     element = ValueType(channel_type, dtype.itemsize, dtype.name)
-    size_bytes = prod(sizes.values()) * CHANNELS[order] * dtype.itemsize
+    size_bytes = prod(sizes.values()) * _numbers_in_texel(order, channel_type) * dtype.itemsize
     summary = f"{' x '.join(str(sizes[key]) for key in extents)} texels of {order}, {channel_type}"
     data = data or supplied_data(name, spec, element, context)
     if data and data.array.nbytes != size_bytes:
@@ -149,5 +162,5 @@ def _choice(value: Any, choices: Collection[str], name: str, key: str) -> str:
 def texel_array(image: Image, type_name: str, data: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
     """An image's bytes as an array of layers or slices, rows, texels and channels."""
     shape = [getattr(image, key) for key in reversed(extents_of(type_name))]
-    channels = CHANNELS[image.channel_order]
+    channels = _numbers_in_texel(image.channel_order, image.channel_type)
     return data.view(CHANNEL_TYPES[image.channel_type]).reshape(shape + [channels] * (channels > 1))

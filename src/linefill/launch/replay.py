@@ -17,11 +17,10 @@ from linefill.model.errors import InputError
 from linefill.model.kernel import Parameter
 
 # OpenCL's cl_channel_order and cl_channel_type, in the order of their codes.
-ORDERS = dict(enumerate("r a rg ra rgb rgba bgra argb intensity luminance rx rgx rgbx depth".split(), 0x10B0))
+ORDERS = dict(enumerate(["r", "a", "rg", "ra", "rgb", "rgba", "bgra", "argb", "intensity", "luminance", "rx", "rgx", "rgbx", "depth"], 0x10B0))
 TYPES = dict(
     enumerate(
-        "snorm_int8 snorm_int16 unorm_int8 unorm_int16 unorm_short_565 unorm_short_555 unorm_int_101010 "
-        "signed_int8 signed_int16 signed_int32 unsigned_int8 unsigned_int16 unsigned_int32 half_float float".split(),
+        ["snorm_int8", "snorm_int16", "unorm_int8", "unorm_int16", "unorm_short_565", "unorm_short_555", "unorm_int_101010", "signed_int8", "signed_int16", "signed_int32", "unsigned_int8", "unsigned_int16", "unsigned_int32", "half_float", "float"],
         0x10D0,
     )
 )
@@ -40,11 +39,11 @@ def read_replay(folder: Path) -> Description:
     with located(options_file):
         options = option_words(_text(options_file) if options_file.exists() else "", folder)
     settings = _work_sizes(folder / "worksizes.txt")
-    if (name_file := folder / "kernelName.txt").exists():
+    for name_file in (*folder.glob("knlName.txt"), *folder.glob("kernelName.txt")):  # the older name first
         settings["kernel"] = Entry(_text(name_file).strip(), partial(located, name_file, 1))
     names = [path.name for pattern in ("*", "Pre/*") for path in folder.glob(pattern)]
     positions = sorted({int(found[1]) for name in names if (found := POSITION.match(name))})
-    replay = _Arguments(folder, positions)
+    replay = _Arguments(folder)
     args = {str(n): Entry(partial(replay.spec, n), partial(located, folder), folder) for n in positions}
     return Description(str(folder), read_source(folder / "kernel.cl", options), settings, args=args)
 
@@ -77,7 +76,6 @@ def _work_sizes(path: Path) -> dict[str, Entry]:
 @dataclass
 class _Arguments:
     folder: Path
-    positions: list[int]
     handles: dict[bytes, int] = field(default_factory=dict)  # the first argument that had each buffer
 
     def spec(self, position: int, parameter: Parameter) -> dict[str, Any]:
@@ -93,7 +91,11 @@ class _Arguments:
         return self._buffer(position)
 
     def _dump(self, position: int) -> Path | None:
-        return min(self.folder.glob(f"Pre/*_Arg_{position}_*"), default=None)
+        patterns = [f"Pre/*_Arg_{position}_*"]
+        # Older releases keep the dumps of all launches in one folder.
+        if enqueue := re.match(r"Enqueue_([0-9]+)_", self.folder.resolve().name):
+            patterns.append(f"../../memDumpPreEnqueue/Enqueue_{enqueue[1].zfill(4)}_*_Arg_{position}_*")
+        return next((path for pattern in patterns for path in self.folder.glob(pattern)), None)
 
     def _buffer(self, position: int) -> dict[str, Any]:
         handle_file = self.folder / f"Argument{position}.bin"
@@ -129,7 +131,7 @@ class _Arguments:
 def _sampler(text: str) -> dict[str, Any]:
     addressing = re.search(r"address_(\w+)", text)
     return {
-        "normalized": bool(re.search(r"cl_true|coords_true|coords\W+(1|true)", text)),
-        "addressing": addressing[1] if addressing and addressing[1] in ADDRESSING else "clamp",
+        "normalized": "true" in text,
+        "addressing": addressing[1] if addressing and addressing[1] in ADDRESSING else "none",
         "filter": "linear" if "linear" in text else "nearest",
     }

@@ -12,9 +12,9 @@ from linefill.launch.build_options import include_words, option_words
 from linefill.launch.description import Description, Entry, read_source
 from linefill.model.errors import InputError
 
-SETTINGS = ("kernel", "global", "local", "offset", "device", "registers", "launches")
+SETTINGS = ("kernel", "global", "local", "offset", "device", "registers")
 TABLES = ("params", "defines", "args")
-KEYS = ("format", "source", *SETTINGS, "options", "includes", *TABLES, "about")
+KEYS = ("format", "source", *SETTINGS, "options", "includes", *TABLES)
 
 
 def is_device_file(document: Document) -> bool:

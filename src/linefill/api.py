@@ -1,0 +1,186 @@
+"""The stages, wired together. `analyze`, `check` and `run` are public; the rest serves commands and studies."""
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+
+from msgspec import structs
+
+from linefill import devices, report  # noqa: F401 (importing report makes a Profile print as its report)
+from linefill.inputs.spelling import quoted, suggest
+from linefill.launch import Request, build_launch, check_legal, named_device
+from linefill.launch.request import Range
+from linefill.launch.saving import Arrays, typed_buffers, write_back
+from linefill.model.device import Device
+from linefill.model.errors import InputError, KernelFaultError
+from linefill.model.launch import Launch
+from linefill.model.profile import Profile
+from linefill.model.progress import Progress, no_progress
+
+if TYPE_CHECKING:
+    from linefill.executor import RunResult
+
+SourceLike = str | os.PathLike[str]
+DeviceLike = str | os.PathLike[str] | Device
+
+
+class LaunchKeywords(TypedDict, total=False):
+    kernel: str | None
+    global_size: Range | None
+    local_size: Range | None
+    offset: Range | None
+    args: Mapping[str, Any] | Sequence[Any]
+    params: Mapping[str, Any]
+    defines: Mapping[str, Any]
+    includes: Sequence[str | Path]
+    options: str | Sequence[str]
+    registers: int | None
+
+
+def analyze(
+    source: SourceLike,
+    *,
+    device: DeviceLike | None = None,
+    exact: bool = False,
+    warm: bool = False,
+    findings: bool = True,
+    runaway_limit: int | None = None,
+    progress: Progress = no_progress,
+    **launch: Unpack[LaunchKeywords],
+) -> Profile:
+    """Simulates one launch on one device, and says where its bytes and time go.
+
+    `source` is OpenCL C text, or the path of a kernel, a launch file, a .sim file or a replay folder.
+    The launch's keywords are kernel, global_size, local_size, offset, args, params, defines, includes,
+    options and registers. `args` is a list or a dict of NumPy arrays and numbers; no array is written.
+    A kernel's faults are listed in the profile, and raise nothing.
+    """
+    request = make_request(source, launch)
+    return analyze_request(
+        request, choose_device(request, device), exact, warm, findings, runaway_limit, progress
+    )
+
+
+def check(
+    source: SourceLike,
+    *,
+    device: DeviceLike | None = None,
+    runaway_limit: int | None = None,
+    progress: Progress = no_progress,
+    **launch: Unpack[LaunchKeywords],
+) -> Profile:
+    """Looks for faults in the kernel as written: see the profile's `faults`. It takes what `analyze` takes."""
+    request = make_request(source, launch)
+    return check_request(request, choose_device(request, device, required=False), runaway_limit, progress)
+
+
+def run(
+    source: SourceLike,
+    *,
+    device: DeviceLike | None = None,
+    runaway_limit: int | None = None,
+    progress: Progress = no_progress,
+    **launch: Unpack[LaunchKeywords],
+) -> Arrays:
+    """Executes the whole launch, writes into the arrays in `args`, and returns every buffer by name.
+
+    It takes what `analyze` takes. A fault raises `KernelFaultError` and leaves the arrays as they were.
+    """
+    request = make_request(source, launch)
+    result = run_request(request, choose_device(request, device, required=False), runaway_limit, progress)
+    sys.stdout.write(result.printed)
+    if result.faults:
+        raise KernelFaultError(result.faults)
+    write_back(result.launch, result.buffers)
+    return typed_buffers(result.launch, result.buffers)
+
+
+def make_request(source: SourceLike, keywords: LaunchKeywords) -> Request:
+    for key in keywords:
+        if key not in LaunchKeywords.__annotations__:
+            remedy = suggest(key, LaunchKeywords.__annotations__, "launch's keywords")
+            raise TypeError(f"unexpected keyword argument {key!r}. {remedy}")
+    given: dict[str, Any] = {key: value for key, value in keywords.items() if value is not None}
+    if not isinstance(source, str | os.PathLike):
+        raise TypeError(f"source must be OpenCL C text or a path, not {quoted(source)}")
+    if isinstance(source, str) and not os.path.exists(source) and any(mark in source for mark in "\n{;"):  # noqa: PTH110
+        return Request(None, text=source, **given)
+    return Request(Path(source), **given)
+
+
+def choose_device(
+    request: Request,
+    name: DeviceLike | None,
+    overrides: Mapping[str, Any] | None = None,
+    required: bool = True,
+) -> Device:
+    """The device that is named, or else the launch file's. Work that times nothing needs neither."""
+    if isinstance(name, Device):
+        device = name
+    elif name is not None:
+        device = devices.load_device(name)
+    elif named := named_device(request):
+        with named.place():
+            device = devices.load_device(named.value)
+    elif required:
+        how = (
+            "Add -d DEVICE, such as -d rk3288 or -d h100"
+            if request.command
+            else 'Pass one, like device="rk3288"'
+        )
+        raise InputError("no device is named", f"{how}. `linefill devices` lists them.")
+    else:
+        device = devices.generic_device()
+    return devices.with_figures(device, overrides) if overrides else device
+
+
+def prepare(
+    request: Request, device: Device, progress: Progress = no_progress, optimise: bool = True
+) -> Launch:
+    """A launch that compiles for the device and is legal on it."""
+    from linefill import frontend
+
+    progress("Compiling the kernel", None)
+    launch = build_launch(request, device, lambda source: frontend.signatures(source, device))
+    kernel = frontend.compile_kernel(launch.source, launch.signature.name, device, optimise)
+    check_legal(launch, device, kernel.local_bytes)
+    return launch
+
+
+def analyze_request(
+    request: Request,
+    device: Device,
+    exact: bool = False,
+    warm: bool = False,
+    findings: bool = True,
+    runaway_limit: int | None = None,
+    progress: Progress = no_progress,
+) -> Profile:
+    launch = prepare(request, device, progress)
+    from linefill import analysis
+
+    settings = analysis.Settings(exact=exact, warm=warm, findings=findings, runaway_limit=runaway_limit)
+    return analysis.analyze(launch, device, settings, progress)
+
+
+def check_request(
+    request: Request, device: Device, runaway_limit: int | None = None, progress: Progress = no_progress
+) -> Profile:
+    launch = prepare(request, device, progress)
+    from linefill import analysis, executor
+
+    faults = executor.check(launch, device, runaway_limit, progress)
+    profile = analysis.analyze(launch, device, analysis.Settings(runaway_limit=runaway_limit), progress)
+    dead_code = tuple(finding for finding in profile.findings if finding.id == "dead-code")
+    return structs.replace(profile, faults=faults, findings=dead_code)
+
+
+def run_request(
+    request: Request, device: Device, runaway_limit: int | None = None, progress: Progress = no_progress
+) -> "RunResult":
+    launch = prepare(request, device, progress)
+    from linefill import executor
+
+    return executor.run(launch, device, runaway_limit, progress)

@@ -1,0 +1,97 @@
+"""The list of commands, and the one place where an error becomes a message and an exit status."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+from linefill import __version__
+from linefill.cli.exits import BAD_INPUT, FAULT, INTERRUPTED, typed_words
+from linefill.model.errors import KernelFaultError, LinefillError
+
+COMMANDS = (
+    "analyze",
+    "run",
+    "check",
+    "init",
+    "devices",
+    "compare",
+    "sweep",
+    "tune",
+    "split",
+    "probe",
+    "measure",
+    "capture",
+)
+CONTEXT_SETTINGS: dict[str, dict[str, Any]] = {"capture": {"allow_interspersed_args": False}}
+SIMULATOR_PACKAGES = ("ziglang", "llvmlite", "numba")
+EPILOG = """\b
+Start with:  linefill analyze kernel.cl --global 1Mi -d rk3288
+Exit status: 0 done, 1 the kernel has a fault, 2 bad input, 3 --fail-if tripped."""
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"linefill {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Show where an OpenCL kernel's bytes and time go on a GPU, by simulating its memory system on the CPU."""
+
+
+def make_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+        epilog=EPILOG,
+    )
+    app.callback()(_root)
+    for name in names:
+        if not find_spec(f"linefill.cli.{name}"):
+            continue
+        command = getattr(import_module(f"linefill.cli.{name}"), name)
+        app.command(name, context_settings=CONTEXT_SETTINGS.get(name), no_args_is_help=False)(command)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    typed_words[:] = ["linefill", *words]
+    try:
+        make_app(words[:1] if words and words[0] in COMMANDS else COMMANDS)(words, prog_name="linefill")
+    except LinefillError as error:
+        _fail(str(error), FAULT if isinstance(error, KernelFaultError) else BAD_INPUT)
+    except ModuleNotFoundError as error:
+        if (package := (error.name or "").partition(".")[0]) not in SIMULATOR_PACKAGES:
+            raise
+        _fail(
+            f"this command needs {package}, which is not installed\n"
+            "It has no build for 32-bit systems: there, use probe and measure, and analyse on another machine. "
+            "Elsewhere, install linefill again with pip."
+        )
+    except MemoryError:
+        _fail("this machine ran out of memory\nUse smaller buffers, or close other programs.")
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except BrokenPipeError:
+        # The reader has gone, as after `| head`. Python would complain again as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _fail(message: str, status: int = BAD_INPUT) -> NoReturn:
+    from linefill.report.plain import printable
+
+    print(f"error: {printable(message)}", file=sys.stderr)
+    sys.exit(status)

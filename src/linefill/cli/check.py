@@ -1,0 +1,39 @@
+"""`linefill check`"""
+
+from typing import TYPE_CHECKING
+
+import typer
+
+from linefill.cli import options
+from linefill.cli.analyze import Editor
+from linefill.cli.exits import FAULT
+from linefill.cli.outputs import STANDARD_OUTPUT, Outputs
+from linefill.cli.progress import progress_bar
+
+if TYPE_CHECKING:
+    from linefill.launch import Request
+
+
+@options.takes_launch
+def check(
+    request: "Request",
+    device: options.DeviceName = None,
+    device_set: options.DeviceSet = None,
+    runaway_limit: options.RunawayLimit = None,
+    json_file: options.JsonFile = None,
+    html_file: options.HtmlFile = None,
+    editor: Editor = False,
+) -> None:
+    """Look for faults in the kernel as written, unoptimised.
+
+    It finds accesses out of bounds, divergent barriers, races and uninitialised reads in __local memory,
+    wrong fences, endless loops and dead code. With -d, the device's language and limits apply too.
+    """
+    from linefill import api, report
+
+    outputs = Outputs({"json": json_file, "html": html_file, "editor": STANDARD_OUTPUT if editor else None})
+    gpu = api.choose_device(request, device, options.assignments(device_set, "--device-set"), required=False)
+    with progress_bar() as progress:
+        profile = api.check_request(request, gpu, options.instruction_limit(runaway_limit), progress)
+    outputs.write(profile, report.show_check)
+    raise typer.Exit(FAULT if profile.faults else 0)

@@ -1,0 +1,54 @@
+"""`linefill init`"""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from linefill.cli import options
+from linefill.inputs.files import write_text
+from linefill.model.errors import InputError
+
+if TYPE_CHECKING:
+    from linefill.launch import Request
+
+Output = Annotated[
+    str | None,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="The file to write, or - to print it. By default, beside the source.",
+    ),
+]
+Force = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
+
+
+@options.takes_launch
+def init(
+    request: "Request", output: Output = None, device: options.DeviceName = None, force: Force = False
+) -> None:
+    """Write a launch file to edit, from a .cl file.
+
+    It holds the flags given here, and a guess for everything else.
+    """
+    from linefill import api, frontend
+    from linefill.launch.template import launch_template
+
+    assert request.path is not None
+    gpu = api.choose_device(request, device, required=False)
+    folder = request.path.parent if output is None else Path(output).parent
+    template = launch_template(request, device, folder, lambda source: frontend.signatures(source, gpu))
+    if output == "-":
+        sys.stdout.buffer.write(template.text.encode(errors="replace"))
+        return
+    path = Path(output) if output else folder / template.file_name
+    if path.suffix.lower() != ".toml":
+        raise InputError(f"a launch file's name ends in .toml, and {path} does not")
+    if path.exists() and not force:
+        raise InputError(f"{path} exists already", "Add --force to replace it, or -o FILE to write another.")
+    write_text(path, template.text)
+    command = ["linefill", "analyze", str(path), *([] if device else ["-d", "rk3288"])]
+    print(f"Wrote {path}. Check its sizes and values, then run:\n  {shlex.join(command)}")

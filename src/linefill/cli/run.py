@@ -1,0 +1,81 @@
+"""`linefill run`"""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from linefill.cli import options
+from linefill.cli.exits import FAULT
+from linefill.cli.progress import progress_bar
+from linefill.inputs.files import check_writable
+
+if TYPE_CHECKING:
+    from linefill.launch import Request
+    from linefill.launch.saving import Arrays
+    from linefill.model.launch import Launch
+
+Save = Annotated[
+    Path | None, typer.Option("--save", metavar="DIR", help="Write each buffer as DIR/NAME.npy.")
+]
+SHOWN_VALUES = 4
+
+
+@options.takes_launch
+def run(
+    request: "Request",
+    save: Save = None,
+    device: options.DeviceName = None,
+    device_set: options.DeviceSet = None,
+    runaway_limit: options.RunawayLimit = None,
+) -> None:
+    """Execute the whole launch on the CPU, and save its buffers.
+
+    What the kernel prints goes to standard output. With -d, the device's language, limits and warp width apply.
+    """
+    from linefill import api, report
+    from linefill.launch.saving import save_buffers, typed_buffers
+
+    if save:
+        check_writable(save / "buffer.npy")
+    gpu = api.choose_device(request, device, options.assignments(device_set, "--device-set"), required=False)
+    with progress_bar() as progress:
+        result = api.run_request(request, gpu, options.instruction_limit(runaway_limit), progress)
+        arrays = typed_buffers(result.launch, result.buffers)
+        if save:
+            progress("Saving the buffers", None)
+            save_buffers(save, arrays)
+    sys.stdout.buffer.write(result.printed.encode(errors="replace"))
+    sys.stdout.flush()
+    print(_summary(result.launch, arrays, save), file=sys.stderr)
+    if result.faults:
+        source = result.launch.source
+        report.show_faults(result.faults, {source.name: source.text}, sys.stderr)
+        raise typer.Exit(FAULT)
+
+
+def _summary(launch: "Launch", arrays: "Arrays", folder: Path | None) -> str:
+    from linefill.model.launch import Buffer
+    from linefill.model.quantities import shape_text
+
+    lines = [
+        f"Ran {launch.signature.name} over {shape_text(launch.global_size)} in groups of {shape_text(launch.local_size)}."
+    ]
+    width = max(map(len, arrays), default=0)
+    for name, array in arrays.items():
+        values = ", ".join(
+            f"{v:.6g}" if isinstance(v, float) else str(v) for v in array.flat[:SHOWN_VALUES].tolist()
+        )
+        more = ", ..." if array.size > SHOWN_VALUES else ""
+        lines.append(f"  {name:{width}}  {array.dtype}[{shape_text(array.shape)}]  {values}{more}")
+    if assumed := [name for name, a in launch.arguments.items() if isinstance(a, Buffer) and a.size_assumed]:
+        lines.append(f"Sizes were assumed for {', '.join(assumed)}.")
+    if made_up := [
+        f"{name} ({a.origin})" for name, a in launch.arguments.items() if isinstance(a, Buffer) and a.made_up
+    ]:
+        lines.append(f"Initial contents were made up for {', '.join(made_up)}.")
+    lines += launch.assumptions
+    if arrays:
+        lines.append(f"Saved as {folder / 'NAME.npy'}." if folder else "Add --save DIR to keep the buffers.")
+    return "\n".join(lines)
