@@ -1,5 +1,5 @@
-// Does L1 keep what was written? The hits of the last loop tell. `zero` hides that it reads the same words.
-__kernel void written(__global float *data, __global float *out, int count, int stride, int read_first, int zero) {
+// Does L1 keep what was written? The hits of the last loop tell. It reads `shift` words further on.
+__kernel void written(__global float *data, __global float *out, int count, int stride, int read_first, int shift) {
     int me = get_local_id(0), size = get_local_size(0);
     float sum = 0;
     if (read_first)
@@ -10,6 +10,6 @@ __kernel void written(__global float *data, __global float *out, int count, int 
         data[i * stride] = sum;
     barrier(CLK_GLOBAL_MEM_FENCE);
     for (int i = me; i < count; i += size)
-        sum += data[i * stride + zero];
+        sum += data[i * stride + shift];
     out[me] = sum;
 }
