@@ -29,7 +29,7 @@ from linefill.model.errors import InputError
 MAX_EXTENDS = 16
 OVERRIDE = Provenance("given", "--device-set")
 UNSTATED = Provenance("given", "set in Python")
-NOT_CHECKED = "Its predictions have not been compared with hardware."
+NOT_CHECKED = "Its figures come from the sources on its card, and its predictions are untested."
 # These describe one device, and would be false of another that extends it.
 NOT_INHERITED = ("id", "name", "aliases", "driver_names", "checked", "checked_how")
 
