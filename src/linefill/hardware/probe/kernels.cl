@@ -80,23 +80,29 @@ READ(4, uint4)
 READ(8, uint8)
 READ(16, uint16)
 
+// Two thirds of the traffic is read and one third written, in three parts of `data`.
+__kernel void triad(__global uint4 *data, uint part_elements) {
+    uint i = get_global_id(0) % part_elements;
+    data[2 * part_elements + i] = data[i] + 3 * data[part_elements + i];
+}
+
 // One chain of dependent operations for each work-item, so that a compiler cannot vectorise it.
 #define CHAIN(name, type, start, step, total)                                        \
     __kernel void name(__global uint *out, uint never, float scale, uint rounds) {   \
-        type a = (type)(scale), x = start + (type)(get_global_id(0) + 1), b = x;     \
+        type a = (type)(scale), x = start + (type)(get_global_id(0) + 1);            \
         for (uint i = 0; i < rounds; i++) {                                          \
             TIMES_4(TIMES_16(x = step;))                                             \
         }                                                                            \
         if (total(x) == never) *out = never;                                         \
     }
 
-CHAIN(chain_float, float, 0, mad(x, a, b), TOTAL_1)
-CHAIN(chain_float4, float4, (float4)(0, 1, 2, 3), mad(x, a, b), TOTAL_4)
-CHAIN(chain_integer, uint, 0, x * x + b, TOTAL_1)
+CHAIN(chain_float, float, 0, mad(x, a, a), TOTAL_1)
+CHAIN(chain_float4, float4, (float4)(0, 1, 2, 3), mad(x, a, a), TOTAL_4)
+CHAIN(chain_integer, uint, 0, x * x + never, TOTAL_1)
 CHAIN(chain_special, float, 0, native_exp2(-x), TOTAL_1)
 #ifdef HAS_DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
-CHAIN(chain_double, double, 0, mad(x, a, b), TOTAL_1)
+CHAIN(chain_double, double, 0, mad(x, a, a), TOTAL_1)
 #endif
 
 // Half of the work-items work, in runs of 2^shift. That saves time only once a run fills a warp. The runs

@@ -118,7 +118,7 @@ def latency_by_spacing(bench: Bench, cache_bytes: float) -> Curve:
 
 
 def latency_by_gap(bench: Bench, footprint_bytes: float) -> Curve:
-    """Follows each miss with a load nearby, which hits only if the miss brought it in. The mean of the two."""
+    """Follows each miss with a load nearby, which hits only if the miss fetched it. The mean of both."""
     block_bytes = 2 * GAPS_BYTES[-1]
     blocks = shuffled_blocks(bench, footprint_bytes, block_bytes)
     firsts = blocks + 4 * bench.random.integers(block_bytes // 4, size=len(blocks))

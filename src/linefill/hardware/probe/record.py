@@ -1,13 +1,18 @@
 """What a probe measured, before any of it is interpreted. Users store these, so only add fields."""
 
 from pathlib import Path
+from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
+from linefill.inputs.files import read_text
 from linefill.model.errors import InputError
 
-Curve = dict[int, float]
+Positive = Annotated[float, Meta(gt=0, le=1e15)]
+Count = Annotated[int, Meta(ge=1, le=1 << 40)]
+Curve = dict[Count, Positive]
+FullCurve = Annotated[Curve, Meta(min_length=2)]
 
 
 class Claims(Struct, frozen=True, kw_only=True):
@@ -17,7 +22,7 @@ class Claims(Struct, frozen=True, kw_only=True):
     driver: str
     language_version: str
     extensions: tuple[str, ...]
-    cores: int
+    cores: Count
     clock_mhz: int
     cache_bytes: int
     cache_line_bytes: int
@@ -32,26 +37,32 @@ class Claims(Struct, frozen=True, kw_only=True):
 class Rate(Struct, frozen=True):
     """The best of some repeats, and how near to it their median came (0 to 1)."""
 
-    best: float
-    steadiness: float
+    best: Positive
+    steadiness: Annotated[float, Meta(ge=0, le=1)]
+
+
+Rates = Annotated[dict[Count, Rate], Meta(min_length=1)]
 
 
 class Record(Struct, frozen=True, kw_only=True):
     """One OpenCL device. Latencies are in nanoseconds and bandwidths in GB/s; keys are bytes unless named."""
 
     claims: Claims
-    latency_by_footprint: Curve
-    latency_by_spacing: list[Curve]  # for each cache: one load in every so many bytes of a little too much
-    latency_by_gap: list[Curve]  # for each cache: a load so many bytes after one that missed it
+    latency_by_footprint: FullCurve
+    latency_by_spacing: dict[Count, FullCurve]  # by cache size: one load in every so many bytes of too much
+    latency_by_gap: dict[Count, FullCurve]  # by cache size: a load so many bytes after one that missed it
     texture_latency_by_footprint: Curve
-    local_latency: float
-    bandwidth_by_footprint: Curve
-    bandwidth_by_width: list[dict[int, Rate]]  # for each cache and then DRAM, by the bytes of one load
-    local_bandwidth_by_stride_words: dict[int, Rate]
+    local_latency: Positive
+    bandwidth_by_footprint: FullCurve
+    bandwidth_by_width: Annotated[
+        dict[Count, Rates], Meta(min_length=1)
+    ]  # by footprint, then by a load's bytes
+    triad_bandwidth: Rate
+    local_bandwidth_by_stride_words: Rates
     texture_bandwidth: Rate | None
-    time_share_by_run_items: Curve  # with half of the work-items idle, in runs of so many
+    time_share_by_run_items: FullCurve  # with half of the work-items idle, in runs of so many
     operations_per_ns: dict[str, Rate]
-    operation_latency: float
+    operation_latency: Positive
     groups_per_ns: Rate
     launches_per_ns: Rate
     longest_launch_ns: float
@@ -59,19 +70,17 @@ class Record(Struct, frozen=True, kw_only=True):
 
 
 class Recording(Struct, frozen=True, kw_only=True):
-    schema: int = 1
-    core_groups: list[Record]  # one for each OpenCL device of the chip
+    schema: Literal[1] = 1
+    core_groups: Annotated[list[Record], Meta(min_length=1)]  # one for each OpenCL device of the chip
 
 
-def encode_recording(recording: Recording) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(recording), indent=1) + b"\n"
+def encode_recording(recording: Recording) -> str:
+    return msgspec.json.format(msgspec.json.encode(recording).decode(), indent=1) + "\n"
 
 
 def read_recording(path: Path) -> Recording:
     remedy = "Give the .curves.json file that `linefill probe` wrote beside its device file."
     try:
-        return msgspec.json.decode(path.read_text("utf-8-sig"), type=Recording)
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}", remedy, str(path)) from error
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise InputError(f"is not a probe's recording: {error}", remedy, str(path)) from error
+        return msgspec.json.decode(read_text(path, "recording"), type=Recording)
+    except msgspec.DecodeError as error:
+        raise InputError(f"it is not a probe's recording: {error}", remedy, str(path)) from None

@@ -18,6 +18,8 @@ Floats = NDArray[np.float64]
 POINTS_PER_OCTAVE = 8
 CUT_PENALTY = 0.06  # in squared log cost: a cut pays for a 19% step between two pieces half an octave wide
 PLATEAU_OCTAVES = 1.0
+# A cache whose sets are hashed starts to miss before it is full, and none misses always just past its size.
+MISS_SHARE = 1 / 3
 LEVEL_RATIO = 1.45  # plateaus nearer than this are one level: a TLB's reach makes such small steps
 
 
@@ -28,8 +30,9 @@ class Level:
     cost: float
     first_bytes: float
     last_bytes: float
-    size_bytes: float | None  # where the cost is halfway to the next level's
-    confidence: float
+    size_bytes: float | None  # where MISS_SHARE of the loads miss it
+    flatness: float  # 0 to 1
+    confidence: float  # in the size
 
 
 def find_levels(curve: Curve) -> list[Level]:
@@ -38,14 +41,14 @@ def find_levels(curve: Curve) -> list[Level]:
     levels = []
     for plateau, following in zip(plateaus, [*plateaus[1:], None], strict=True):
         cost = float(np.median(costs[plateau]))
-        size_bytes, confidence = None, _flatness(costs[plateau])
+        size_bytes, flatness, confidence = None, _flatness(costs[plateau]), 0.0
         if following is not None:
             rise = float(np.median(costs[following])) - cost
-            start, middle, end = (np.interp(cost + rise * s, costs, octaves) for s in (0.25, 0.5, 0.75))
-            size_bytes = float(2**middle)
-            confidence *= _clarity(1 + rise / cost, end - start)
+            start, step, end = np.interp(cost + rise * np.array([0.15, MISS_SHARE, 0.5]), costs, octaves)
+            size_bytes = float(2**step)
+            confidence = flatness * _clarity(1 + rise / cost, end - start)
         first, last = 2 ** octaves[plateau][[0, -1]]
-        levels.append(Level(cost, float(first), float(last), size_bytes, confidence))
+        levels.append(Level(cost, float(first), float(last), size_bytes, flatness, confidence))
     return levels
 
 
@@ -96,4 +99,4 @@ def _flatness(costs: Floats) -> float:
 
 def _clarity(ratio: float, width_octaves: float) -> float:
     """1 for a sheer step to at least twice the cost; less for a low one or a slope."""
-    return float(min(1.0, np.log2(ratio)) / (1 + width_octaves**2))
+    return float(min(1.0, np.log2(ratio)) / (1 + width_octaves))

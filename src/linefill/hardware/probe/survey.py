@@ -5,11 +5,12 @@ from typing import Any
 
 from linefill.hardware.driver import core_groups, driver_errors
 from linefill.hardware.probe import latency, throughput
-from linefill.hardware.probe.bench import Bench
+from linefill.hardware.probe.bench import Bench, power_of_two_below
 from linefill.hardware.probe.record import Record, Recording
 from linefill.hardware.probe.steps import find_levels
 from linefill.model.progress import Progress, no_progress
 
+CACHE_SHARE = 0.7  # of a cache, at most, for its bandwidth
 GAP_OVERFILL = 32  # the gap test touches as little as a sixteenth of its footprint
 
 
@@ -28,14 +29,14 @@ def _survey(device: Any, max_footprint_bytes: int | None, progress: Progress) ->
     bench = Bench(device, max_footprint_bytes)
     throughput.warm_up(bench)
     by_footprint = latency.latency_by_footprint(bench, progress)
-    caches = [level.size_bytes for level in find_levels(by_footprint) if level.size_bytes]
+    caches = [round(level.size_bytes) for level in find_levels(by_footprint) if level.size_bytes]
     progress("Measuring cache lines", None)
-    by_spacing = [latency.latency_by_spacing(bench, size) for size in caches]
-    by_gap = [latency.latency_by_gap(bench, GAP_OVERFILL * size) for size in caches]
+    by_spacing = {size: latency.latency_by_spacing(bench, size) for size in caches}
+    by_gap = {size: latency.latency_by_gap(bench, GAP_OVERFILL * size) for size in caches}
     texture = latency.texture_latency_by_footprint(bench, progress)
     progress("Measuring bandwidth and arithmetic", None)
     bench.run_in_slices("fill_random", bench.data_bytes // 4, bench.data)
-    footprints = [*(0.6 * size for size in caches), bench.data_bytes]
+    footprints = [*(power_of_two_below(CACHE_SHARE * size) for size in caches), bench.data_bytes]
     return Record(
         claims=bench.claims(),
         latency_by_footprint=by_footprint,
@@ -44,10 +45,11 @@ def _survey(device: Any, max_footprint_bytes: int | None, progress: Progress) ->
         texture_latency_by_footprint=texture,
         local_latency=latency.local_latency(bench),
         bandwidth_by_footprint=throughput.bandwidth_by_footprint(bench, min(caches, default=0)),
-        bandwidth_by_width=[
-            throughput.bandwidth_by_width(bench, size, in_l1=level == 0 and bool(caches))
-            for level, size in enumerate(footprints)
-        ],
+        bandwidth_by_width={
+            size: throughput.bandwidth_by_width(bench, size, in_l1=size < min(caches, default=0))
+            for size in footprints
+        },
+        triad_bandwidth=throughput.triad_bandwidth(bench),
         local_bandwidth_by_stride_words=throughput.local_bandwidth_by_stride(bench),
         texture_bandwidth=throughput.texture_bandwidth(bench),
         time_share_by_run_items=throughput.time_share_by_run_items(bench),

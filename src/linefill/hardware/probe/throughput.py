@@ -13,7 +13,6 @@ from linefill.hardware.probe.bench import (
     Bench,
     amount_for,
     best_rate,
-    power_of_two_below,
     rate_of,
     rounded,
 )
@@ -40,25 +39,29 @@ def _rate(bench: Bench, kernel: str, item_work: int, *arguments: Any, least_work
     return best_rate(_over_groups(bench, kernel, *arguments), work, least, max(least, 1 << 14))
 
 
-def bandwidth(bench: Bench, footprint_bytes: float, width_bytes: int, in_l1: bool) -> Rate:
-    """Reads a footprint over and over.
+def bandwidth(bench: Bench, footprint_bytes: int, width_bytes: int, in_l1: bool) -> Rate:
+    """Reads a footprint, a power of two, over and over.
 
     Past the L1 each group reads only a short stretch, so that groups which run together share no data.
     """
-    footprint = power_of_two_below(footprint_bytes)
     rounds = LONG_ROUNDS if in_l1 else 1
-    arguments = (bench.data, bench.out, NEVER, footprint // width_bytes - 1, rounds)
+    arguments = (bench.data, bench.out, NEVER, max(footprint_bytes // width_bytes, 1) - 1, rounds)
     item_bytes = rounds * LOADS_PER_ROUND * width_bytes
-    return _rate(bench, f"read_{width_bytes // 4}", item_bytes, *arguments, least_work=footprint)
+    return _rate(bench, f"read_{width_bytes // 4}", item_bytes, *arguments, least_work=footprint_bytes)
 
 
-def bandwidth_by_width(bench: Bench, footprint_bytes: float, in_l1: bool) -> dict[int, Rate]:
+def bandwidth_by_width(bench: Bench, footprint_bytes: int, in_l1: bool) -> dict[int, Rate]:
     return {width: bandwidth(bench, footprint_bytes, width, in_l1) for width in WIDTHS_BYTES}
 
 
 def bandwidth_by_footprint(bench: Bench, l1_bytes: float) -> Curve:
     footprints = [1 << bits for bits in range(12, bench.data_bytes.bit_length())]
     return {size: bandwidth(bench, size, 16, size < l1_bytes).best for size in footprints}
+
+
+def triad_bandwidth(bench: Bench) -> Rate:
+    part_elements = bench.data_bytes // 4 // 16
+    return _rate(bench, "triad", 3 * 16, bench.data, part_elements, least_work=3 * 16 * part_elements)
 
 
 def local_bandwidth_by_stride(bench: Bench) -> dict[int, Rate]:

@@ -163,7 +163,7 @@ static void describe_value(Text *toml, const Argument *argument) {
         text_add(toml, numbers.data, numbers.size);
         return;
     }
-    text_format(toml, "{ bytes = \"");
+    text_format(toml, "{ hex = \"");
     for (size_t i = 0; i < argument->value.size; i++) text_format(toml, "%02x", (unsigned char)argument->value.data[i]);
     text_format(toml, "\" }");
 }

@@ -32,6 +32,18 @@ static bool write_at(int file, long place, const char *text) {
     return pwrite(file, text, strlen(text), place) == (ssize_t)strlen(text);
 }
 
+typedef struct {
+    char *count, *bytes, *state, *id, *file, *kernel;
+} Cells;
+
+// Cuts the row up in place. If it is too short, the last cells are NULL.
+static Cells cells_of(char *row) {
+    Cells cells;
+    char **order[] = {&cells.count, &cells.bytes, &cells.state, &cells.id, &cells.file, &cells.kernel};
+    for (size_t i = 0; i < sizeof order / sizeof *order; i++) *order[i] = strsep(&row, "\t");
+    return cells;
+}
+
 static bool count_again(int file, uint64_t id) {
     long place = (intptr_t)table_get(&places, id);
     char digits[NUMBER_WIDTH + 1] = {0};
@@ -54,9 +66,7 @@ static Totals read_rows(const char *kernel) {
     char *rest = text.data;
     strsep(&rest, "\n");
     for (char *row; (row = strsep(&rest, "\n")) && rest;) {
-        struct { char *count, *bytes, *state, *id, *file, *kernel; } cells;
-        char **order[] = {&cells.count, &cells.bytes, &cells.state, &cells.id, &cells.file, &cells.kernel};
-        for (size_t i = 0; i < sizeof order / sizeof *order; i++) *order[i] = strsep(&row, "\t");
+        Cells cells = cells_of(row);
         if (!cells.kernel) continue;
         table_put(&places, strtoull(cells.id, NULL, 16), (void *)(intptr_t)(cells.count - text.data));
         totals.bytes += strtoull(cells.bytes, NULL, 10);

@@ -72,6 +72,7 @@ static bool save_inputs(Launch launch, const Kernel *kernel, Capture *capture) {
     if (launch.wait_count && launch.waits) driver.clWaitForEvents(launch.wait_count, launch.waits);
     if (driver.clFinish(launch.queue) || !write_sources(kernel->sources, &source)) return false;
     Text *toml = &capture->toml;
+    text_format(toml, "format = 1\n");
     add_string(toml, "source", source);
     add_string(toml, "kernel", kernel->name);
     add_string(toml, "options", kernel->sources->options);

@@ -64,6 +64,8 @@ static Argument declared_argument(cl_handle kernel, cl_uint index, bool informed
     if (!informed || !ask_argument(kernel, index, CL_KERNEL_ARG_NAME, sizeof argument.name, argument.name) ||
         !*argument.name)
         snprintf(argument.name, sizeof argument.name, "%u", index);
+    // PoCL renames the built-in functions with macros, and so also an argument called `step` or `length`.
+    if (!strncmp(argument.name, "_cl_", 4)) memmove(argument.name, argument.name + 4, sizeof argument.name - 4);
     if (!informed || !ask_argument(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space))
         return argument;
     if (!ask_argument(kernel, index, CL_KERNEL_ARG_TYPE_NAME, sizeof argument.type, argument.type))

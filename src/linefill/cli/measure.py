@@ -1,0 +1,144 @@
+"""`linefill measure`"""
+
+import sys
+from dataclasses import asdict
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from linefill.cli import options
+from linefill.cli.outputs import Outputs
+from linefill.cli.probe import On
+from linefill.cli.progress import progress_bar
+from linefill.model.errors import CompileError, IllegalLaunchError, KernelFaultError
+from linefill.model.progress import Progress
+
+if TYPE_CHECKING:
+    from linefill.hardware.measurement import Measurement, Prediction
+    from linefill.launch import Request
+    from linefill.model.device import Device
+    from linefill.model.launch import Launch
+
+Repeats = Annotated[
+    int, typer.Option("--repeats", metavar="N", min=1, max=10_000, help="How many runs to time.")
+]
+Warm = Annotated[bool, typer.Option("--warm", help="Do not empty the caches between runs.")]
+NoPredict = Annotated[
+    bool, typer.Option("--no-predict", help="Skip the simulation, and its check for faults.")
+]
+
+
+@options.takes_launch
+def measure(
+    request: "Request",
+    on: On = None,
+    device: options.DeviceName = None,
+    device_set: options.DeviceSet = None,
+    repeats: Repeats = 9,
+    warm: Warm = False,
+    no_predict: NoPredict = False,
+    json_file: options.JsonFile = None,
+) -> None:
+    """Time a launch on a real OpenCL device, beside the prediction for it.
+
+    The prediction is for -d, or else for the catalogue device that the driver names.
+    """
+    from linefill import api, devices
+    from linefill.hardware.measurement import MeasuredLaunch, Measurement
+    from linefill.hardware.timing import Stopwatch
+    from linefill.launch import build_launch
+
+    outputs = Outputs({"json": json_file})
+    watch = Stopwatch(on)
+    overrides = options.assignments(device_set, "--device-set")
+    gpu = api.choose_device(request, device or devices.match_driver_name(watch.device_name), overrides, False)
+    launch, prediction, notes = None, None, list[str]()
+    with progress_bar() as progress:
+        if not no_predict:
+            launch, prediction, notes = _simulate(request, gpu, warm, progress)
+        launch = launch or build_launch(request, None, watch.programs.signatures)
+        timing = watch.time(launch, repeats, warm, progress)
+    measured = MeasuredLaunch(
+        kernel=launch.signature.name,
+        global_size=launch.global_size,
+        local_size=None if launch.local_size_assumed else launch.local_size,
+        params=dict(launch.params),
+    )
+    result = Measurement(
+        driver_device=watch.device_name,
+        launch=measured,
+        prediction=prediction,
+        notes=(*notes, *launch.assumptions),
+        **asdict(timing),
+    )
+    outputs.write(result, _show)
+
+
+def _simulate(
+    request: "Request", gpu: "Device", warm: bool, progress: Progress
+) -> tuple["Launch | None", "Prediction | None", list[str]]:
+    """The launch with its sizes settled, its prediction, and why there is none.
+
+    A kernel with a fault goes no further, since it could hang or crash a real device.
+    """
+    from linefill import api, devices
+    from linefill.cli.app import SIMULATOR_PACKAGES
+    from linefill.hardware.measurement import Prediction
+    from linefill.model.launch import Buffer
+
+    if not all(map(find_spec, SIMULATOR_PACKAGES)):
+        return None, None, ["There is no prediction, since the simulator is not installed here."]
+    from linefill import analysis, executor
+
+    try:
+        launch = api.prepare(request, gpu, progress)
+    except (CompileError, IllegalLaunchError) as error:
+        return (
+            None,
+            None,
+            [f"There is no prediction, since it cannot be simulated on {gpu.id}: {error.message}"],
+        )
+    notes = []
+    if assumed := [name for name, a in launch.arguments.items() if isinstance(a, Buffer) and a.size_assumed]:
+        launch = executor.run(launch, gpu, None, progress).launch
+        notes.append(f"Sizes were assumed for {', '.join(assumed)}.")
+    profile = analysis.analyze(launch, gpu, analysis.Settings(warm=warm, findings=False), progress)
+    if profile.faults:
+        raise KernelFaultError(profile.faults)
+    if gpu.id == devices.generic_device().id:
+        advice = "Add -d DEVICE, or make a device file with `linefill probe`."
+        return (
+            launch,
+            None,
+            [*notes, f"There is no prediction, since the catalogue lacks this device. {advice}"],
+        )
+    prediction = Prediction(
+        device=gpu.id, time_ns=profile.time_ns, bottleneck=profile.bottleneck, sampled=profile.sampled
+    )
+    return launch, prediction, notes
+
+
+def _show(result: "Measurement") -> None:
+    from rich.console import Group
+
+    from linefill.model.quantities import counted, shape_text, time_text
+    from linefill.report.terminal.layout import hanging, indented, words, write
+
+    launch = result.launch
+    groups = f"groups of {shape_text(launch.local_size)}" if launch.local_size else "the driver's groups"
+    runs = f"{counted(result.repeats, 'run')} from {'warm' if result.warm else 'cold'} caches"
+    spread = f"{time_text(result.fastest_ns)} to {time_text(result.slowest_ns)}"
+    rows = [
+        ("Measured", f"{time_text(result.time_ns)}, the median of {runs} ({spread})"),
+        ("Empty kernel", f"{time_text(result.empty_kernel_ns)} by the same timer"),
+    ]
+    if predicted := result.prediction:
+        error = f"{predicted.time_ns / max(result.time_ns, 1) - 1:+.0%}"
+        how = f"{'extrapolated' if predicted.sampled else 'simulated'} for {predicted.device}"
+        rows.append(
+            ("Predicted", f"{time_text(predicted.time_ns)} ({error}), {how}; bound by {predicted.bottleneck}")
+        )
+    title = f"{launch.kernel} over {shape_text(launch.global_size)} in {groups}, on {result.driver_device}"
+    table = indented(hanging(((label, words(text)) for label, text in rows), gap=2))
+    write(Group(words(title, "bold"), table, *map(words, result.notes)), sys.stdout)

@@ -1,0 +1,148 @@
+"""`linefill probe`"""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from linefill.cli.progress import progress_bar
+from linefill.inputs.files import check_writable, write_text
+from linefill.model.errors import InputError
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from linefill.hardware.probe.readings import Readings
+    from linefill.model.device import Device
+
+LEAST_FOOTPRINT_BYTES = 1 << 20
+MOST_FOOTPRINT_BYTES = 2 << 30
+
+Output = Annotated[
+    Path,
+    typer.Option("--output", "-o", metavar="FILE.toml", help="The device file to write.", show_default=False),
+]
+On = Annotated[
+    str | None,
+    typer.Option(
+        "--on", metavar="NAME", help="The OpenCL device's number, or part of its name. By default, a GPU."
+    ),
+]
+Like = Annotated[
+    str | None,
+    typer.Option(
+        "--like", metavar="DEVICE", help="Take assumed figures from this device, not from the nearest."
+    ),
+]
+MaxFootprint = Annotated[
+    str | None,
+    typer.Option(
+        "--max-footprint",
+        metavar="SIZE",
+        help="The largest buffer, as in 64MiB. By default 512MiB, or an eighth of the device's memory.",
+    ),
+]
+From = Annotated[
+    Path | None,
+    typer.Option(
+        "--from", metavar="FILE.curves.json", help="Read an earlier probe's curves, and measure nothing."
+    ),
+]
+Plot = Annotated[
+    Path | None, typer.Option("--plot", metavar="FILE.png", help="Also draw the curves in a file.")
+]
+
+
+def probe(
+    output: Output,
+    on: On = None,
+    like: Like = None,
+    max_footprint: MaxFootprint = None,
+    recorded: From = None,
+    plot: Plot = None,
+) -> None:
+    """Measure a real OpenCL device, and write its device file.
+
+    The raw curves go beside it, in FILE.curves.json.
+    """
+    from linefill import devices
+    from linefill.hardware.driver import choose_device
+    from linefill.hardware.probe import picture
+    from linefill.hardware.probe.device import nearest_device, probed_device
+    from linefill.hardware.probe.readings import read
+    from linefill.hardware.probe.record import encode_recording, read_recording
+    from linefill.hardware.probe.survey import survey_chip
+    from linefill.report.terminal.layout import write
+
+    if output.suffix.lower() != ".toml":
+        raise InputError(f"a device file's name ends in .toml, and {output} does not")
+    if recorded and (on or max_footprint):
+        raise InputError("--from measures nothing, so it takes neither --on nor --max-footprint")
+    check_writable(output)
+    if plot:
+        picture.check_picture(plot)
+    base = devices.load_device(like) if like else None
+    if recorded:
+        recording = read_recording(recorded)
+    else:
+        most_bytes = _footprint_bytes(max_footprint)
+        with progress_bar() as progress:
+            recording = survey_chip(choose_device(on), most_bytes, progress)
+        write_text(curves := output.with_suffix(".curves.json"), encode_recording(recording))
+        print(f"Wrote {curves}", file=sys.stderr)
+    groups = [read(record) for record in recording.core_groups]
+    base = base or nearest_device(groups[0])
+    probed = [probed_device(readings, base, output.stem) for readings in groups]
+    devices.write_device(output, probed[0], probed[1:])
+    if plot:
+        picture.draw(plot, groups[0])
+    for number, (readings, device) in enumerate(zip(groups, probed, strict=True)):
+        write(_report(readings, device, f"{output}:{number}" if number else str(output)), sys.stdout)
+
+
+def _footprint_bytes(text: str | None) -> int | None:
+    from linefill.launch.formulas import whole
+
+    return whole(text, {}, "--max-footprint", LEAST_FOOTPRINT_BYTES, MOST_FOOTPRINT_BYTES) if text else None
+
+
+def _report(readings: "Readings", device: "Device", name: str) -> "RenderableType":
+    from rich.console import Group
+
+    from linefill.hardware.probe import summary
+    from linefill.model.quantities import bytes_text, counted
+    from linefill.report.terminal.layout import bullets, figure_table, section, words
+    from linefill.report.terminal.plot import LinePlot
+
+    record = readings.record
+    plots = [
+        LinePlot(
+            {k: sorted(v.items()) for k, v in named.items()},
+            "footprint",
+            quantity,
+            bytes_text,
+            logarithmic=True,
+        )
+        for quantity, named in summary.curves(record)
+    ]
+    widths, *bandwidths = summary.width_rows(readings)
+    kinds = [origin.kind for origin in device.provenance.values()]
+    counts = (
+        f"{kinds.count('measured')} figures are measured, {kinds.count('documented')} come from the driver"
+    )
+    return Group(
+        words(f"{device.name}: {counted(device.cores, 'core')}, probed in {record.duration_s:.0f} s", "bold"),
+        section("Curves", *plots),
+        section(
+            "Figures",
+            figure_table(["", "measured", "confidence", "the driver claims"], summary.rows(readings)),
+        ),
+        section("Read bandwidth in GB/s", figure_table(widths, bandwidths)),
+        section(
+            "Device file",
+            bullets([f"{counts} and {kinds.count('assumed')} are assumed.", *device.notes]),
+            words(f"linefill analyze LAUNCH -d {shlex.quote(name)}"),
+        ),
+    )

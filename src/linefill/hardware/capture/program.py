@@ -1,0 +1,126 @@
+"""Runs a program under the capture shim, here or through a script for another machine."""
+
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from linefill.hardware.capture.build import LIBRARY_NAME
+from linefill.inputs.files import check_writable, read_bytes, replacing, write_text
+from linefill.inputs.spelling import quoted
+from linefill.model.errors import InputError
+
+MAX_SHIM_BYTES = 16 << 20
+SCRIPT_NAME = "capture.sh"
+SCRIPT = """\
+#!/bin/sh
+# Records a program's OpenCL launches for linefill. Keep {library} beside this script.
+if [ $# -lt 2 ]; then
+    echo "usage: $0 FOLDER PROGRAM [ARGUMENT...]" >&2
+    exit 2
+fi
+if [ -n "$(ls -A "$1" 2>/dev/null)" ]; then
+    echo "$1 is not empty: give a new folder" >&2
+    exit 2
+fi
+mkdir -p "$1" || exit 2
+here=$(cd "$(dirname "$0")" && pwd)
+export LINEFILL_CAPTURE="$1"
+{settings}
+# By name, since LD_PRELOAD cannot hold a path with a space.
+export LD_LIBRARY_PATH="${{LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}}$here"
+export LD_PRELOAD="${{LD_PRELOAD:+$LD_PRELOAD }}{library}"
+shift
+exec "$@"
+"""
+
+
+@dataclass(frozen=True)
+class Filters:
+    kernels: Sequence[str]  # shell patterns; none means all
+    excluded: Sequence[str]
+    min_items: int
+    per_kernel: int
+    max_bytes: int
+    outputs: bool
+
+    def environment(self) -> dict[str, str]:
+        settings = {
+            "KERNELS": ",".join(self.kernels).replace(" ", ""),
+            "EXCLUDE": ",".join(self.excluded).replace(" ", ""),
+            "MIN_ITEMS": self.min_items,
+            "PER_KERNEL": self.per_kernel,
+            "MAX_BYTES": self.max_bytes,
+            "OUTPUTS": int(self.outputs),
+        }
+        return {f"LINEFILL_CAPTURE_{name}": str(value) for name, value in settings.items()}
+
+
+def check_start(command: Sequence[str], folder: Path) -> None:
+    if shutil.which(command[0]) is None:
+        beside = Path(command[0]).is_file() and os.access(command[0], os.X_OK)
+        remedy = f"For a program in this folder, write ./{command[0]}." if beside else None
+        raise InputError(f"there is no program {quoted(command[0])} that can be run", remedy)
+    check_writable(folder / "launches.tsv")
+    if any(folder.glob("*")):
+        raise InputError(
+            f"the folder {folder} is not empty", "Give a new folder, so that captures do not mix."
+        )
+
+
+def run_captured(command: Sequence[str], folder: Path, shim: Path, filters: Filters) -> int:
+    """The program's exit status, or minus the signal that ended it."""
+    if not read_bytes(shim, "shim", MAX_SHIM_BYTES).startswith(b"\x7fELF"):
+        raise InputError(
+            f"{shim} is not a shared library", f"Give the {LIBRARY_NAME} that --build-for wrote."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    with _preloadable(shim) as library:
+        preloaded = " ".join(filter(None, [os.environ.get("LD_PRELOAD"), library]))
+        added = {"LINEFILL_CAPTURE": str(folder.absolute()), "LD_PRELOAD": preloaded}
+        try:
+            process = subprocess.Popen(
+                command, env=os.environ | filters.environment() | added, close_fds=False
+            )
+        except OSError as error:
+            raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
+        with _signals_left_to(process):
+            return process.wait()
+
+
+@contextmanager
+def _preloadable(shim: Path) -> Iterator[str]:
+    """LD_PRELOAD takes spaces and colons as separators, so a path with one goes through a link."""
+    if not {" ", ":"} & set(path := str(shim.absolute())):
+        yield path
+        return
+    with TemporaryDirectory() as folder:
+        (link := Path(folder) / LIBRARY_NAME).symlink_to(path)
+        yield str(link)
+
+
+@contextmanager
+def _signals_left_to(process: subprocess.Popen[bytes]) -> Iterator[None]:
+    """The terminal sends Ctrl-C to the program itself, which decides what it means."""
+    previous = {number: signal.signal(number, signal.SIG_IGN) for number in (signal.SIGINT, signal.SIGQUIT)}
+    previous[signal.SIGTERM] = signal.signal(signal.SIGTERM, lambda number, _: process.send_signal(number))
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def write_kit(folder: Path, shim: Path, filters: Filters) -> None:
+    """The shim and a script that preloads it: all that a board needs."""
+    with replacing(folder / LIBRARY_NAME) as file:
+        file.write(shim.read_bytes())
+    settings = "\n".join(f"export {name}={shlex.quote(v)}" for name, v in filters.environment().items())
+    write_text(folder / SCRIPT_NAME, SCRIPT.format(library=LIBRARY_NAME, settings=settings))
+    (folder / SCRIPT_NAME).chmod(0o755)

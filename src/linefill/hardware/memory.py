@@ -1,0 +1,121 @@
+"""A launch's arguments as a real driver's buffers, images and samplers."""
+
+from typing import Any
+
+from linefill.hardware.driver import opencl
+from linefill.model.errors import IllegalLaunchError, InputError
+from linefill.model.kernel import Parameter
+from linefill.model.launch import Alias, Buffer, Bytes, Image, Launch, LocalMemory, Sampler, Value
+
+
+class DeviceArguments:
+    def __init__(self, queue: Any, launch: Launch) -> None:
+        self.cl, self.queue, self.launch = opencl(), queue, launch
+        self.values: dict[str, Any] = {}
+        self._initial: dict[str, Bytes] = {}  # of what the kernel may write
+        parameters = launch.signature.parameters
+        self._written = {self._owner(parameter.name) for parameter in parameters if not parameter.read_only}
+        for parameter in sorted(parameters, key=lambda p: isinstance(launch.arguments[p.name], Alias)):
+            self.values[parameter.name] = self._make(parameter)
+
+    def set_on(self, kernel: Any) -> None:
+        for index, parameter in enumerate(self.launch.signature.parameters):
+            kernel.set_arg(index, self.values[parameter.name])
+
+    def restore(self) -> None:
+        for name, contents in self._initial.items():
+            self._copy(name, contents, to_device=True)
+
+    def contents(self) -> dict[str, Bytes]:
+        """What the buffers and images that the kernel may write hold now."""
+        now = {name: initial.copy() for name, initial in self._initial.items()}
+        for name, contents in now.items():
+            self._copy(name, contents, to_device=False)
+        return now
+
+    def _owner(self, name: str) -> str:
+        argument = self.launch.arguments[name]
+        return argument.of if isinstance(argument, Alias) else name
+
+    def _copy(self, name: str, contents: Bytes, to_device: bool) -> None:
+        memory, argument = self.values[name], self.launch.arguments[name]
+        whole = {}
+        if isinstance(argument, Image):
+            # Only one of the last two axes of an image is ever its layers.
+            is_row_array = memory.type == self.cl.mem_object_type.IMAGE1D_ARRAY
+            rows = argument.layers if is_row_array else argument.height
+            slices = 1 if is_row_array else argument.depth * argument.layers
+            whole = {"origin": (0, 0, 0), "region": (argument.width, rows, slices)}
+        self.cl.enqueue_copy(self.queue, *((memory, contents) if to_device else (contents, memory)), **whole)
+
+    def _make(self, parameter: Parameter) -> Any:
+        cl, name = self.cl, parameter.name
+        match self.launch.arguments[name]:
+            case Buffer() as buffer:
+                return self._buffer(name, buffer)
+            case Image() as image:
+                return self._image(parameter, image)
+            case Alias() as alias:
+                return self._alias(name, alias)
+            case LocalMemory(size_bytes):
+                return cl.LocalMemory(size_bytes)
+            case Value(data):
+                return data
+            case Sampler(normalized, addressing, filter_name):
+                modes = (
+                    getattr(cl.addressing_mode, addressing.upper()),
+                    getattr(cl.filter_mode, filter_name.upper()),
+                )
+                return cl.Sampler(self.queue.context, normalized, *modes)
+        return None
+
+    def _contents(self, name: str, buffer: Buffer) -> Bytes:
+        if buffer.size_assumed:
+            raise InputError(
+                f"a real device needs the size of {name}",
+                f"Give it, as in --arg {name}=1024, or {name} = {{ count = 1024 }} under [args].",
+            )
+        device = self.queue.device
+        if buffer.size_bytes > device.max_mem_alloc_size:
+            raise IllegalLaunchError(
+                f"{name} has {buffer.size_bytes:,} bytes, and {device.name.strip()} "
+                f"allocates at most {device.max_mem_alloc_size:,}"
+            )
+        contents = buffer.contents(buffer.size_bytes)
+        if name in self._written:
+            self._initial[name] = contents
+        return contents
+
+    def _buffer(self, name: str, buffer: Buffer) -> Any:
+        flags = self.cl.mem_flags.READ_WRITE | self.cl.mem_flags.COPY_HOST_PTR
+        return self.cl.Buffer(self.queue.context, flags, hostbuf=self._contents(name, buffer))
+
+    def _alias(self, name: str, alias: Alias) -> Any:
+        owner = self.values[alias.of]
+        size_bytes = alias.size_bytes or owner.size - alias.offset_bytes
+        if not isinstance(owner, self.cl.Buffer) or size_bytes == owner.size:
+            return owner
+        if alias.offset_bytes % (alignment := self.queue.device.mem_base_addr_align // 8):
+            raise IllegalLaunchError(
+                f"{name} starts {alias.offset_bytes:,} bytes into {alias.of}, and this device "
+                f"starts sub-buffers only at multiples of {alignment:,}"
+            )
+        return owner.get_sub_region(alias.offset_bytes, size_bytes)
+
+    def _image(self, parameter: Parameter, image: Image) -> Any:
+        cl, kind = self.cl, parameter.type.name
+        order = image.channel_order.upper().replace("X", "x").replace("SRGB", "sRGB").replace("SBGR", "sBGR")
+        layout = cl.ImageFormat(
+            getattr(cl.channel_order, order), getattr(cl.channel_type, image.channel_type.upper())
+        )
+        contents = self._contents(parameter.name, image.texels)
+        shape = [image.width, *[image.height] * ("1d" not in kind), *[image.depth] * ("3d" in kind)]
+        shape += [image.layers] * ("array" in kind)
+        flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+        create = getattr(cl, "create_image", cl.Image)
+        if "buffer" in kind:
+            texels = cl.Buffer(self.queue.context, flags, hostbuf=contents)
+            return create(self.queue.context, cl.mem_flags.READ_WRITE, layout, tuple(shape), buffer=texels)
+        return create(
+            self.queue.context, flags, layout, tuple(shape), hostbuf=contents, is_array="array" in kind
+        )
