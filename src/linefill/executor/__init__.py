@@ -1,1 +1,8 @@
-"""Turns a kernel into native code that advances one warp at a time."""
+"""IR to native code that advances one warp; bounds checks."""
+
+from linefill.executor.execution import RunResult, check, checked, run
+from linefill.executor.machine import Machine
+from linefill.executor.regions import OFFSET_BITS, Region
+from linefill.executor.segments import Segment
+
+__all__ = ["OFFSET_BITS", "Machine", "Region", "RunResult", "Segment", "check", "checked", "run"]

@@ -1,5 +1,6 @@
 """A kernel's function after inlining, as plain data: LLVM's blocks and instructions, in LLVM's words."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -18,7 +19,7 @@ class Type:
 class Operand:
     name: str | None  # "%sum" for an argument or a result, "@table" for a variable; None for a constant
     type: Type
-    value: int | None = None  # of an integer constant (signed), or of a vector that repeats one
+    value: int | None = None  # of an integer constant (signed) or its splat; for a variable, the offset in it
     text: str = ""  # without the type
 
 
@@ -50,6 +51,7 @@ class Instruction:
     type: Type  # of the result
     operands: tuple[Operand, ...]
     callee: str | None = None  # without mangling or type suffix: "exp", "get_global_id", "llvm.fmuladd"
+    symbol: str | None = None  # the callee in full: "@_Z3expf"
     flags: frozenset[str] = frozenset()  # "nsw", "disjoint", a comparison's "slt", an atomicrmw's "add"
     blocks: tuple[str, ...] = ()  # a phi's incoming blocks; a branch's targets (a switch's default first)
     offset_bytes: int = 0  # for an alloca, its size
@@ -86,6 +88,15 @@ class Variable:
     element_bytes: int
     contents: bytes = b""  # the start of its initial value; the rest is zero
     pointers: tuple[tuple[int, str, int], ...] = ()  # in that value: (where, to which symbol, at what offset)
+
+
+def lay_out(variables: Iterable[Variable]) -> tuple[dict[str, int], int]:
+    """The offset of each, by symbol, when they lie one after another; and the bytes that they take."""
+    offsets, end = {}, 0
+    for variable in variables:
+        offsets[variable.symbol] = -(-end // variable.alignment) * variable.alignment
+        end = offsets[variable.symbol] + variable.size_bytes
+    return offsets, end
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,34 @@
+"""A kernel as machine code for one warp width. It suits every launch of the kernel."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from linefill.executor import native
+from linefill.executor.codegen.control import RESUME
+from linefill.executor.codegen.functions import write_module
+from linefill.executor.codegen.plan import Plan
+from linefill.frontend.store import stored
+from linefill.model.ir import Kernel
+
+
+@dataclass(frozen=True)
+class Code:
+    machine_code: bytes
+    warp_bytes: int
+    waiting_masks: int
+
+
+def compile_code(kernel: Kernel, warp_width: int) -> Code:
+    def make() -> Code:
+        plan = Plan(kernel, warp_width)
+        return Code(native.compile_object(write_module(plan)), plan.warp_bytes, len(plan.masks))
+
+    return stored("executor", (kernel.digest, warp_width, native.host()), make)
+
+
+@lru_cache(maxsize=32)
+def load(code: Code) -> tuple[native.Loaded, int]:
+    """The loaded code, and the address at which it resumes a warp."""
+    native.runtime()
+    loaded = native.Loaded(code.machine_code)
+    return loaded, loaded.address(RESUME)

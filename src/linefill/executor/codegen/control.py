@@ -1,0 +1,137 @@
+"""How a warp passes from one segment to the next: always to the earliest at which some lane waits.
+
+Segments are functions that end by jumping to one another. One that returns gives the end of what it wrote to
+the queue, with a Status in the low bits.
+"""
+
+from collections.abc import Sequence
+
+from linefill.executor.codegen.liveness import members
+from linefill.executor.codegen.plan import Plan
+from linefill.executor.state import Status, Warp
+
+CONVENTION = "preserve_nonecc"  # no register is saved between segments
+PARAMETERS = "ptr %context, ptr %group, ptr %warp, ptr %queue, ptr %queue_end, i64 %mask"
+RESUME = "linefill_resume"
+
+_MOST_TESTED_IN_PLACE = 3
+
+
+def _field(name: str, offset: int) -> str:
+    return f"%{name} = getelementptr i8, ptr %warp, i64 {offset}"
+
+
+def jump(label: str, function: str, mask: str, queue: str = "%next") -> list[str]:
+    arguments = f"ptr %context, ptr %group, ptr %warp, ptr {queue}, ptr %queue_end, i64 {mask}"
+    return [
+        f"%{label}.result = musttail call {CONVENTION} i64 {function}({arguments})",
+        f"ret i64 %{label}.result",
+    ]
+
+
+def leave(label: str, status: Status | str, queue: str) -> list[str]:
+    bits = status if isinstance(status, str) else status.value
+    return [
+        f"%{label}.end = ptrtoint ptr {queue} to i64",
+        f"%{label}.result = or i64 %{label}.end, {bits}",
+        f"ret i64 %{label}.result",
+    ]
+
+
+def pause(label: str, segment: int, status: Status | str, queue: str) -> list[str]:
+    """Returns in such a way that the warp can go on at `segment`."""
+    return [
+        _field(f"{label}.segment", Warp.segment.offset),
+        f"store i64 {segment}, ptr %{label}.segment",
+        _field(f"{label}.mask", Warp.mask.offset),
+        f"store i64 %mask, ptr %{label}.mask",
+        *leave(label, status, queue),
+    ]
+
+
+def go_together(plan: Plan, index: int, target: int, label: str) -> list[str]:
+    """All active lanes go to `target`."""
+    if plan.uniformity.waiting[index] & (2 << target) - 1:
+        return go_apart(plan, index, {target: "%mask"}, label)
+    return jump(label, f"@segment.{target}", "%mask")
+
+
+def go_apart(plan: Plan, index: int, masks: dict[int, str], label: str) -> list[str]:
+    """The lanes of each mask join any that wait at its segment, and the earliest go on."""
+    lines = []
+    waiting = plan.uniformity.waiting[index]
+    for target, mask in masks.items():
+        name = f"{label}.to{target}"
+        lines += [
+            _field(name, plan.masks[target]),
+            f"%{name}.old = " + (f"load i64, ptr %{name}" if waiting >> target & 1 else "add i64 0, 0"),
+            f"%{name}.new = or i64 %{name}.old, {mask}",
+            f"store i64 %{name}.new, ptr %{name}",
+        ]
+    candidates = sorted({*members(waiting), *masks})
+    if masks:
+        candidates = [candidate for candidate in candidates if candidate <= max(masks)]
+    lines += _take_first(plan, candidates[:_MOST_TESTED_IN_PLACE], label)
+    if len(candidates) <= _MOST_TESTED_IN_PLACE:
+        return lines + leave(label, Status.ENDED, "%next")
+    return lines + jump(label, "@search", str(list(plan.masks).index(candidates[_MOST_TESTED_IN_PLACE])))
+
+
+def _take_first(plan: Plan, candidates: Sequence[int], label: str) -> list[str]:
+    lines = []
+    for candidate in candidates:
+        name = f"{label}.at{candidate}"
+        lines += [
+            _field(name, plan.masks[candidate]),
+            f"%{name}.lanes = load i64, ptr %{name}",
+            f"%{name}.empty = icmp eq i64 %{name}.lanes, 0",
+            f"br i1 %{name}.empty, label %{name}.pass, label %{name}.take",
+            f"{name}.take:",
+            f"store i64 0, ptr %{name}",
+            *jump(name, f"@segment.{candidate}", f"%{name}.lanes"),
+            f"{name}.pass:",
+        ]
+    return lines
+
+
+def _table(symbol: str, segments: Sequence[int]) -> str:
+    entries = ", ".join(f"ptr @segment.{index}" for index in segments)
+    return f"{symbol} = internal constant [{len(segments)} x ptr] [{entries}]"
+
+
+def entry_points(plan: Plan) -> str:
+    """RESUME goes on where a warp paused. @search takes, in place of a mask, the first waiting mask to try."""
+    lines = [
+        _table("@segments", range(len(plan.segments))),
+        f"define i64 @{RESUME}(ptr %context, ptr %group, ptr %warp, ptr %queue, ptr %queue_end) nounwind {{",
+        _field("segment.at", Warp.segment.offset),
+        _field("mask.at", Warp.mask.offset),
+        "%segment = load i64, ptr %segment.at",
+        "%mask = load i64, ptr %mask.at",
+        "%function.at = getelementptr ptr, ptr @segments, i64 %segment",
+        "%function = load ptr, ptr %function.at",
+        f"%result = call {CONVENTION} i64 %function({PARAMETERS})",
+        "ret i64 %result\n}",
+    ]
+    if plan.masks:
+        lines += [
+            _table("@waited_at", list(plan.masks)),
+            f"define internal {CONVENTION} i64 @search({PARAMETERS}) nounwind noinline {{\nentry:",
+            _field("masks", min(plan.masks.values())),
+            "br label %test\ntest:",
+            "%index = phi i64 [ %mask, %entry ], [ %following, %pass ]",
+            "%lanes.at = getelementptr i64, ptr %masks, i64 %index",
+            "%lanes = load i64, ptr %lanes.at",
+            "%empty = icmp eq i64 %lanes, 0",
+            "br i1 %empty, label %pass, label %take\ntake:",
+            "store i64 0, ptr %lanes.at",
+            "%function.at = getelementptr ptr, ptr @waited_at, i64 %index",
+            "%function = load ptr, ptr %function.at",
+            *jump("take", "%function", "%lanes", "%queue"),
+            "pass:\n%following = add i64 %index, 1",
+            f"%more = icmp ult i64 %following, {len(plan.masks)}",
+            "br i1 %more, label %test, label %none\nnone:",
+            *leave("none", Status.ENDED, "%queue"),
+            "}",
+        ]
+    return "\n".join(lines)

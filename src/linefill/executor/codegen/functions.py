@@ -1,0 +1,212 @@
+"""Assembles each segment's function, and the module that holds them."""
+
+from functools import reduce
+
+from linefill.executor.codegen import control
+from linefill.executor.codegen.accesses import record_words, write_access
+from linefill.executor.codegen.liveness import members
+from linefill.executor.codegen.operations import write_operation
+from linefill.executor.codegen.plan import Plan
+from linefill.executor.codegen.uniformity import acts_for_each_lane
+from linefill.executor.codegen.writer import Writer, type_text
+from linefill.executor.native import for_host
+from linefill.executor.segments import Segment
+from linefill.executor.state import Group, Status
+from linefill.frontend import primitives
+from linefill.model.ir import Instruction, Operand
+
+_RUNTIME = """
+declare void @linefill_sweep(ptr, ptr, ptr, ptr) nounwind cold
+declare i64 @linefill_texel(ptr, ptr, i64, i64, i64, i64, ptr) nounwind
+declare ptr @linefill_print(ptr, i64) nounwind
+declare i64 @linefill_watch(ptr, ptr, i64, i64, ptr, i64) nounwind
+declare void @linefill_use(ptr, ptr, i64, i64) nounwind
+declare void @linefill_hand_over(ptr, ptr, i64) nounwind
+declare void @linefill_sub_group_barrier(ptr, ptr, i64) nounwind
+"""
+_NOT_WRITTEN = ("phi", "alloca", "fence", "br", "switch", "ret", "unreachable")
+_BUILT_IN_WEIGHT = 16  # towards the runaway limit, so that an endless loop of sines also ends soon
+
+
+def write_module(plan: Plan) -> str:
+    functions = (_Function(plan, index).text() for index in range(len(plan.segments)))
+    return "\n".join([for_host(plan.kernel.support), _RUNTIME, control.entry_points(plan), *functions])
+
+
+def _weight(segment: Segment) -> int:
+    def is_built_in(instruction: Instruction) -> bool:
+        return instruction.symbol is not None and not primitives.is_primitive(instruction.symbol)
+
+    return sum(_BUILT_IN_WEIGHT if is_built_in(i) else 1 for i in segment.instructions)
+
+
+class _Function:
+    def __init__(self, plan: Plan, index: int) -> None:
+        self._plan, self._index, self._segment = plan, index, plan.segments[index]
+        self._writer = Writer(plan, index)
+        self._divergent = plan.uniformity.divergent[index]
+        self._choices: dict[int, str] = {}  # by successor: i1, the lane goes there
+        self._gathered: dict[str, str] = {}  # i64 values that are ORed over the lanes, by the result's name
+        self._after: list[str] = []
+
+    def text(self) -> str:
+        self._write_instructions()
+        self._write_choices()
+        self._write_values()
+        ending = self._sweep() + self._ending()
+        allocas = [line for line in self._writer.shared if " = alloca " in line]
+        shared = [line for line in self._writer.shared if " = alloca " not in line]
+        header = f"define internal {control.CONVENTION} i64 @segment.{self._index}({control.PARAMETERS})"
+        lines = [*allocas, *self._opening(), *shared, *self._lanes(), *self._after, *ending]
+        return "\n".join([f"{header} nounwind noinline {{\nentry:", *lines, "}"])
+
+    def _write_instructions(self) -> None:
+        plan, writer = self._plan, self._writer
+        numbers = {id(instruction): number for number, instruction in enumerate(self._segment.accesses)}
+        for instruction in self._segment.instructions:
+            if instruction.opcode in _NOT_WRITTEN:
+                continue
+            names = (instruction.name, *(operand.name for operand in instruction.operands))
+            writer.select(
+                plan.warp_width == 1 or acts_for_each_lane(instruction) or any(map(plan.is_varying, names))
+            )
+            if instruction.access or instruction.opcode == "load":
+                result = write_access(writer, instruction, numbers.get(id(instruction)))
+            else:
+                result = write_operation(writer, instruction)
+            writer.define(instruction.name, result)
+
+    def _write_choices(self) -> None:
+        segment, writer = self._segment, self._writer
+        if len(segment.successors) < 2:
+            return
+        branch = segment.instructions[-1]
+        writer.select(self._plan.is_varying(branch.operands[0].name))
+        value = writer.compute(f"freeze {writer.typed(branch.operands[0])}")
+        if branch.opcode == "br":
+            self._choices = {
+                segment.successors[0]: value,
+                segment.successors[1]: writer.compute(f"xor i1 {value}, true"),
+            }
+            return
+        targets = dict(zip(segment.block.successors, segment.successors, strict=True))
+        chosen = str(segment.successors[0])
+        for case, block in zip(branch.operands[1:], branch.blocks[1:], strict=True):
+            matches = writer.compute(f"icmp eq {case.type.text} {value}, {case.text}")
+            chosen = writer.compute(f"select i1 {matches}, i32 {targets[block]}, i32 {chosen}")
+        self._choices = {
+            target: writer.compute(f"icmp eq i32 {chosen}, {target}") for target in segment.successors
+        }
+
+    def _write_values(self) -> None:
+        """Stores what later segments need. All reading comes first, since phis change together."""
+        plan, writer, liveness = self._plan, self._writer, self._plan.liveness
+        results = (
+            liveness.values[n] for n in members(liveness.defined[self._index] & liveness.at_end[self._index])
+        )
+        stores = [(result, writer.rewritten(result.name or "")) for result in results]
+        for target, phi, operand in liveness.assignments(self._index):
+            if liveness.at_start[target] >> liveness.numbers[phi.name] & 1:
+                stores.append((phi, self._assigned(target, phi, operand)))
+        for holder, value in stores:
+            lines = writer.each if plan.is_varying(holder.name) else self._after
+            lines.append(
+                f"store {type_text(holder.type)} {value}, ptr {writer.place(holder.name, holder.type)}, align 1"
+            )
+
+    def _assigned(self, target: int, phi: Instruction, operand: Operand) -> str:
+        """Lanes that go elsewhere keep the old value, if they need it."""
+        writer, liveness = self._writer, self._plan.liveness
+        others = (other for other in self._segment.successors if other != target)
+        if not any(liveness.at_start[other] >> liveness.numbers[phi.name] & 1 for other in others):
+            return writer.value(operand)
+        writer.select(self._plan.is_varying(phi.name))
+        old = f"{type_text(phi.type)} {writer.rewritten(phi.name or '')}"
+        return writer.compute(f"select i1 {self._choices[target]}, {writer.typed(operand)}, {old}")
+
+    def _opening(self) -> list[str]:
+        """Pauses if the queue is full or, at the head of a loop, if the group has run for too long."""
+        words = record_words(len(self._segment.accesses), self._plan.warp_width)
+        return [
+            f"%fuel.at = getelementptr i8, ptr %group, i64 {Group.fuel.offset}",
+            "%fuel = load i64, ptr %fuel.at",
+            "%full = icmp uge ptr %queue, %queue_end",
+            "%spent = "
+            + ("icmp slt i64 %fuel, 0" if self._index in self._plan.loop_heads else "add i1 0, 0"),
+            "%pauses = or i1 %full, %spent",
+            'br i1 %pauses, label %pause, label %start, !prof !{!"branch_weights", i32 1, i32 20}',
+            "pause:",
+            f"%status = select i1 %spent, i64 {Status.RAN_AWAY.value}, i64 {Status.QUEUE_FULL.value}",
+            *control.pause("pause", self._index, "%status", "%queue"),
+            "start:",
+            f"%fuel.left = sub i64 %fuel, {_weight(self._segment)}",
+            "store i64 %fuel.left, ptr %fuel.at",
+            f"store i64 {self._index}, ptr %queue",
+            "%mask.at = getelementptr i64, ptr %queue, i64 1",
+            f"store i64 {'1' if self._plan.warp_width == 1 else '%mask'}, ptr %mask.at",
+            f"%next = getelementptr i64, ptr %queue, i64 {words}",
+        ]
+
+    def _lanes(self) -> list[str]:
+        body = self._writer.each
+        if not body and not self._gathered:
+            return []
+        if self._plan.warp_width == 1:
+            return [*body, *(f"{name} = add i64 {value}, 0" for name, value in self._gathered.items())]
+        return [
+            "br label %lanes\nlanes:",
+            "%left = phi i64 [ %mask, %start ], [ %left.after, %lanes ]",
+            *(f"{name}.before = phi i64 [ 0, %start ], [ {name}, %lanes ]" for name in self._gathered),
+            "%lane = call i64 @llvm.cttz.i64(i64 %left, i1 true)",
+            *body,
+            *(f"{name} = or i64 {name}.before, {value}" for name, value in self._gathered.items()),
+            "%left.less = add i64 %left, -1",
+            "%left.after = and i64 %left, %left.less",
+            "%lanes.more = icmp ne i64 %left.after, 0",
+            "br i1 %lanes.more, label %lanes, label %lanes.done\nlanes.done:",
+        ]
+
+    def _sweep(self) -> list[str]:
+        """If an access missed its region, the runtime finds out which."""
+        writer, counts = self._writer, []
+        for in_lanes, misses in writer.misses.items():
+            writer.select(in_lanes)
+            if misses:
+                widened = [writer.compute(f"zext i1 {miss} to i64") for miss in misses]
+                counts.append(reduce(lambda left, right: writer.compute(f"add i64 {left}, {right}"), widened))
+        if writer.misses[True]:
+            self._gathered["%missed"], counts[-1] = counts[-1], "%missed"
+        if not counts:
+            return []
+        return [
+            f"%misses = or i64 {counts[0]}, {counts[-1]}",
+            "%sweeps = icmp ne i64 %misses, 0",
+            "br i1 %sweeps, label %sweep, label %swept\nsweep:",
+            "call void @linefill_sweep(ptr %context, ptr %group, ptr %warp, ptr %queue)",
+            "br label %swept\nswept:",
+        ]
+
+    def _ending(self) -> list[str]:
+        plan, index, successors = self._plan, self._index, self._segment.successors
+        if self._segment.barrier:
+            return control.pause("barrier", index + 1, Status.AT_BARRIER, "%next")
+        if not successors:
+            return control.go_apart(plan, index, {}, "end")
+        if self._divergent:
+            return self._divergent_ending()
+        lines = []
+        for target in successors[:-1]:
+            lines += [f"br i1 {self._choices[target]}, label %go{target}, label %not{target}", f"go{target}:"]
+            lines += [*control.go_together(plan, index, target, f"go{target}"), f"not{target}:"]
+        return lines + control.go_together(plan, index, successors[-1], "go")
+
+    def _divergent_ending(self) -> list[str]:
+        writer, (*gathered, last) = self._writer, self._segment.successors
+        writer.select(True)
+        lines, rest, masks = [], "%mask", {}
+        for target in gathered:
+            masks[target] = f"%taking{target}"
+            bit = writer.compute(f"zext i1 {self._choices[target]} to i64")
+            self._gathered[masks[target]] = writer.compute(f"shl i64 {bit}, %lane")
+            rest = writer.compute(f"xor i64 {rest}, {masks[target]}", lines)
+        return lines + control.go_apart(self._plan, self._index, masks | {last: rest}, "go")

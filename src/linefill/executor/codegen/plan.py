@@ -1,0 +1,85 @@
+"""Everything decided about a kernel before its code is written: above all, where each value is kept."""
+
+import ctypes
+from collections import defaultdict
+from itertools import accumulate
+
+from linefill.executor.codegen.liveness import Liveness, members
+from linefill.executor.codegen.uniformity import Uniformity
+from linefill.executor.printing import print_calls
+from linefill.executor.regions import region_numbers
+from linefill.executor.segments import split
+from linefill.executor.state import Warp
+from linefill.frontend import primitives
+from linefill.frontend.llvm_text.types import stored_bytes
+from linefill.model.ir import Kernel, Type
+
+
+def stride_of(type_: Type) -> int:
+    return 1 << (stored_bytes(type_) - 1).bit_length()
+
+
+class Plan:
+    def __init__(self, kernel: Kernel, warp_width: int) -> None:
+        self.kernel = kernel
+        self.warp_width = warp_width
+        self.segments = split(kernel.function)
+        self.first_probes = [0, *accumulate(len(segment.accesses) for segment in self.segments)]
+        self.regions = region_numbers(kernel)
+        self.spaces = self._spaces()
+        self.arguments = {argument.name: index for index, argument in enumerate(kernel.function.arguments)}
+        self.prints = {call.name: number for number, call in enumerate(print_calls(kernel))}
+        self.liveness = Liveness(self.segments)
+        private = frozenset(variable.symbol for variable in kernel.variables if variable.space == "private")
+        self.uniformity = Uniformity(self.liveness, warp_width, private)
+        self.loop_heads = {t for index, s in enumerate(self.segments) for t in s.successors if t <= index}
+        self.warp_bytes = ctypes.sizeof(Warp)
+        self.masks = {segment: self._reserve(8, 8) for segment in self._waited_at()}  # offsets in the warp
+        self.places: dict[str | None, int] = {}  # likewise: a uniform value's slot, or a varying one's row
+        self._place_values()
+        self.warp_bytes = -(-self.warp_bytes // 16) * 16
+
+    def is_varying(self, name: str | None) -> bool:
+        return name in self.uniformity.varying
+
+    def _spaces(self) -> dict[int, str]:
+        arguments = zip(self.kernel.function.arguments, self.kernel.signature.parameters, strict=True)
+        spaces = {a.name: "constant" if p.kind == "value" else p.space for a, p in arguments}
+        spaces |= {variable.symbol: variable.space for variable in self.kernel.variables}
+        return {number: spaces[symbol] for symbol, number in self.regions.items()}
+
+    def _reserve(self, size_bytes: int, alignment: int) -> int:
+        offset = -(-self.warp_bytes // alignment) * alignment
+        self.warp_bytes = offset + size_bytes
+        return offset
+
+    def _waited_at(self) -> list[int]:
+        found = 0
+        for index, segment in enumerate(self.segments):
+            waiting = self.uniformity.waiting[index]
+            found |= waiting
+            for target in segment.successors:
+                if self.uniformity.divergent[index] or waiting & (2 << target) - 1:
+                    found |= 1 << target
+        return list(members(found))
+
+    def _place_values(self) -> None:
+        """Rows of one stride are shared by values that no lane needs at once, since warps are many."""
+        liveness = self.liveness
+        spans: defaultdict[int, int] = defaultdict(int)  # the segments after which each value is needed
+        for index, live in enumerate(liveness.at_end):
+            for number in members(live):
+                spans[number] |= 1 << index
+        read_across = {i.operands[0].name for i in liveness.values if i.callee == primitives.LANE_READ}
+        rows: defaultdict[int, dict[int, int]] = defaultdict(dict)  # by stride and offset: when it is in use
+        for number, span in sorted(spans.items()):
+            value = liveness.values[number]
+            stride = stride_of(value.type)
+            if not self.is_varying(value.name):
+                self.places[value.name] = self._reserve(stride, min(stride, 8))
+                continue
+            span = -1 if value.name in read_across else span
+            free = next((offset for offset, used in rows[stride].items() if not used & span), None)
+            offset = free or self._reserve(stride * self.warp_width, min(stride, 16))
+            rows[stride][offset] = rows[stride].get(offset, 0) | span
+            self.places[value.name] = offset

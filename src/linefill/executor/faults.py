@@ -1,0 +1,244 @@
+"""The runtime's notes as faults, in the words of the source."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import prod
+
+from linefill.executor.regions import OFFSET_BITS, Region, only_region
+from linefill.executor.runner import Runner
+from linefill.executor.state import Note, Problem, Stop
+from linefill.model.fault import Fault
+from linefill.model.ir import Access, Instruction
+from linefill.model.kernel import Location
+from linefill.model.launch import NullPointer
+
+_VERBS = {"load": "reads", "store": "writes", "atomic": "atomically updates"}
+
+
+@dataclass(frozen=True)
+class Noted:
+    fault: Fault
+    group: int
+    instruction: Instruction
+
+
+def noted_faults(runner: Runner) -> list[Noted]:
+    """One for each kind of fault at each place in the source, in the source's order."""
+    first: dict[object, Noted] = {}
+    for noted in _Wording(runner).all():
+        fault = noted.fault
+        first.setdefault((fault.id, fault.file, fault.source_line, fault.column, fault.buffer), noted)
+    return sorted(
+        first.values(), key=lambda found: (found.fault.file, found.fault.source_line, found.fault.column)
+    )
+
+
+def _shown(work_item: tuple[int, ...]) -> str:
+    return str(work_item[0]) if len(work_item) == 1 else str(work_item)
+
+
+def _access(instruction: Instruction) -> Access:
+    assert instruction.access is not None
+    return instruction.access
+
+
+class _Wording:
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+
+    def all(self) -> Iterator[Noted]:
+        runner = self._runner
+        races = {
+            (probe, notes[Problem.RACE].other): notes[Problem.RACE]
+            for probe, notes in enumerate(runner.probe_notes)
+            if notes[Problem.RACE].seen
+        }
+        racing = {probe for pair in races for probe in pair}
+        for (probe, other), note in races.items():
+            if probe >= other or (other, probe) not in races:
+                yield self._race(runner.probes[probe], note)
+        for probe, notes in enumerate(runner.probe_notes):
+            if notes[Problem.OUT_OF_BOUNDS].seen:
+                yield self._out_of_bounds(runner.probes[probe], notes[Problem.OUT_OF_BOUNDS])
+            if notes[Problem.UNINITIALISED].seen and probe not in racing:  # there the race is the cause
+                yield self._uninitialised(runner.probes[probe], notes[Problem.UNINITIALISED])
+        describers = {
+            Stop.DIVERGENCE: self._divergence,
+            Stop.WRONG_FENCE: self._fence,
+            Stop.RUNAWAY: self._runaway,
+        }
+        for segment, notes in enumerate(runner.segment_notes):
+            yield from (
+                describe(segment, notes[stop]) for stop, describe in describers.items() if notes[stop].seen
+            )
+
+    def _work_item(self, group: int, item: int) -> tuple[int, ...]:
+        launch, ids = self._runner.launch, []
+        for axis, (size, local) in enumerate(zip(launch.global_size, launch.local_size, strict=True)):
+            first = group // prod(launch.group_counts[:axis]) % launch.group_counts[axis] * local
+            item, local_id = divmod(item, min(local, size - first))
+            ids.append(launch.offset[axis] + first + local_id)
+        return tuple(ids)
+
+    def _who(self, note: Note, other: bool = False) -> str:
+        return f"work-item {_shown(self._work_item(note.group, note.other_item if other else note.item))}"
+
+    def _chain(self, instruction: Instruction) -> tuple[Location, ...]:
+        kernel = self._runner.kernel
+        if instruction.access:
+            return (
+                kernel.sites[instruction.access.site].location,
+                *kernel.sites[instruction.access.site].inlined_at,
+            )
+        return tuple(location for location in instruction.locations if location.source_line) or (
+            kernel.location,
+        )
+
+    def _line(self, instruction: Instruction) -> int:
+        return self._chain(instruction)[0].source_line
+
+    def _noted(
+        self,
+        id_: str,
+        at: Instruction,
+        note: Note,
+        message: str,
+        remedy: str,
+        element: tuple[str, int | None] | None = None,
+    ) -> Noted:
+        location, *callers = self._chain(at)
+        if callers:
+            lines = ", ".join(f"{caller.function} at line {caller.source_line}" for caller in callers)
+            message += f" (in {location.function}, called from {lines})"
+        fault = Fault(
+            id=id_,
+            file=location.file,
+            source_line=location.source_line,
+            column=location.column,
+            message=message,
+            remedy=remedy,
+            buffer=element[0] if element else None,
+            index=element[1] if element else None,
+            work_item=self._work_item(note.group, note.item),
+        )
+        return Noted(fault, note.group, at)
+
+    def _target(self, instruction: Instruction, pointer: int) -> tuple[Region, int]:
+        """The region that a pointer was meant for, and its offset there, which may be negative."""
+        regions = self._runner.regions
+        number = only_region(instruction, self._runner.memory.numbers)
+        nearest = pointer + (1 << OFFSET_BITS - 1) >> OFFSET_BITS
+        number = number or (nearest if 0 < nearest < len(regions) else 0)
+        return regions[number], pointer - (number << OFFSET_BITS)
+
+    def _element(self, instruction: Instruction, pointer: int) -> tuple[str, int]:
+        region, offset = self._target(instruction, pointer)
+        return region.name, offset // region.element_bytes
+
+    def _out_of_bounds(self, instruction: Instruction, note: Note) -> Noted:
+        access = _access(instruction)
+        region, offset = self._target(instruction, note.pointer)
+        action = f"{self._who(note)} {_VERBS[access.kind]}"
+        element: tuple[str, int | None] | None = (region.name, None)
+        if access.space == "image":
+            message = f"{action} a texel outside the image {region.name}"
+            remedy = "Check the coordinates, or read through a sampler that clamps them."
+        elif isinstance(self._runner.launch.arguments.get(region.name), NullPointer):
+            message, remedy = (
+                f"{action} through {region.name}, which is null",
+                f"Pass a buffer for {region.name}.",
+            )
+        elif region is self._runner.regions[0] or 0 <= note.pointer < 1 << 16:
+            message, element = f"{action} through a pointer that is null or points into no buffer", None
+            remedy = "Check where the pointer comes from."
+        else:
+            index, message, remedy = self._past_the_end(region, offset, access)
+            message, element = f"{action} {message}", (region.name, index)
+        return self._noted("out-of-bounds", instruction, note, message, remedy, element)
+
+    def _past_the_end(self, region: Region, offset: int, access: Access) -> tuple[int, str, str]:
+        name, count = region.name, region.size_bytes // region.element_bytes
+        index = offset // region.element_bytes
+        last = (offset + access.size_bytes - 1) // region.element_bytes
+        touched = f"{name}[{index}]" if last == index else f"{name}[{index}] to {name}[{last}]"
+        index = max(index, count) if index >= 0 else index
+        if offset < 0:
+            return index, f"{touched}, before the start of {name}", "Check the index at the lower edge."
+        size = f"{touched}, but {name} has {count:,} element{'s' * (count != 1)} ({region.element_name})"
+        if (1 << 32) - (1 << 20) <= index < 1 << 32:
+            return (
+                index,
+                size,
+                f"An unsigned index has wrapped round from {index - (1 << 32)}: check the lower edge.",
+            )
+        if name in self._runner.launch.arguments:
+            return index, size, f"Check the index against the size, or give {name} a larger count."
+        return index, size, f"Keep the index below {count:,}, or declare {name} larger."
+
+    def _race(self, instruction: Instruction, note: Note) -> Noted:
+        other = self._runner.probes[note.other]
+        name, index = self._element(instruction, note.pointer)
+        mine, theirs = _access(instruction), _access(other)
+        message = (
+            f"{self._who(note)} {_VERBS[mine.kind]} {name}[{index}], and {self._who(note, other=True)} "
+            f"{_VERBS[theirs.kind]} it at line {self._line(other)}, with no barrier between"
+        )
+        if mine.kind == theirs.kind:
+            remedy = "Give each work-item its own element, or use an atomic function."
+        else:
+            remedy = "Put barrier(CLK_LOCAL_MEM_FENCE) between the two accesses."
+        if mine.volatile and theirs.volatile:
+            remedy += " OpenCL does not promise that a warp's lanes run in step, even with volatile."
+        return self._noted("local-race", instruction, note, message, remedy, (name, index))
+
+    def _uninitialised(self, instruction: Instruction, note: Note) -> Noted:
+        name, index = self._element(instruction, note.pointer)
+        message = (
+            f"{self._who(note)} reads {name}[{index}] before anything has written it, and the value is used"
+        )
+        remedy = "Local memory starts out undefined in each work-group: write it, then call barrier."
+        return self._noted("uninitialised-local", instruction, note, message, remedy, (name, index))
+
+    def _fence(self, segment: int, note: Note) -> Noted:
+        write = self._runner.probes[note.other]
+        name, index = self._element(write, note.pointer)
+        message = (
+            f"this barrier has no CLK_LOCAL_MEM_FENCE, so other work-items may not see what "
+            f"line {self._line(write)} wrote to the __local {name}"
+        )
+        barrier = self._runner.segments[segment].instructions[-1]
+        return self._noted(
+            "wrong-fence", barrier, note, message, "Write barrier(CLK_LOCAL_MEM_FENCE).", (name, index)
+        )
+
+    def _divergence(self, segment: int, note: Note) -> Noted:
+        segments = self._runner.segments
+        fate = (
+            "does not"
+            if note.other < 0
+            else f"waits at the one on line {self._line(segments[note.other].instructions[-1])}"
+        )
+        message = (
+            f"{self._who(note)} reaches this barrier, but {self._who(note, other=True)} of its group {fate}"
+        )
+        remedy = (
+            "Every work-item of a group must reach the same barriers, equally often. "
+            "Move the barrier out of the branch, and do not return before it."
+        )
+        return self._noted("barrier-divergence", segments[segment].instructions[-1], note, message, remedy)
+
+    def _runaway(self, segment: int, note: Note) -> Noted:
+        runner = self._runner
+        head = runner.segments[segment].block
+        loop = [block for block in runner.kernel.function.blocks if block is head or head.name in block.loops]
+        branches = [block.instructions[-1] for block in loop if head.name in block.successors]
+        candidates = (*branches, *(instruction for block in loop for instruction in block.instructions))
+        at = next(
+            (i for i in candidates if i.locations and i.locations[0].source_line), head.instructions[-1]
+        )
+        message = (
+            f"{self._who(note)} is still in this loop after its group has run "
+            f"{runner.runaway_limit:,} warp instructions"
+        )
+        remedy = "Check that the loop ends with these arguments. If it is only long, raise --runaway-limit."
+        return self._noted("runaway", at, note, message, remedy)

@@ -1,0 +1,68 @@
+"""A launch that is ready to be advanced warp by warp."""
+
+from linefill.executor.faults import Noted, noted_faults
+from linefill.executor.runner import Runner
+from linefill.executor.sizing import with_settled_sizes
+from linefill.frontend import compile_kernel
+from linefill.model.device import Device
+from linefill.model.fault import Fault
+from linefill.model.ir import Kernel
+from linefill.model.launch import Launch
+
+
+class Machine(Runner):
+    """Holds the launch's buffers, and never writes to the user's own arrays.
+
+    `begin` and `advance` are the addresses of two C functions, and `context` is their first argument:
+
+        void begin(context, state, int64 group)
+        int64 advance(context, state, int64 warp, uint64 *queue, int64 capacity_words)
+
+    `state` is `group_state_bytes` of the caller's memory, aligned to 64. `advance` returns the words that it
+    wrote, shifted left by two, with a Status: the queue is full, the warp is at a barrier, or it has ended.
+    For each segment that it runs it writes the segment's index, the mask of lanes, and a row of `warp_width`
+    pointers for each access, with 0 for one that is out of bounds. It checks the capacity between segments,
+    so the queue needs room for one more record. Two threads may advance different states at once.
+    """
+
+    def __init__(
+        self, kernel: Kernel, launch: Launch, device: Device, runaway_limit: int | None = None
+    ) -> None:
+        super().__init__(
+            kernel, with_settled_sizes(kernel, launch, device, runaway_limit), device, runaway_limit
+        )
+
+    def faults(self) -> tuple[Fault, ...]:
+        """In the groups that have run so far."""
+        return users_faults(self)
+
+
+def users_faults(runner: Runner) -> tuple[Fault, ...]:
+    """An access that the optimiser moved or merged has no place of its own, and may be its invention.
+
+    Where one of those is out of bounds, the group is run again as written, and that run has the last word.
+    """
+    noted = noted_faults(runner)
+    doubtful = [each for each in noted if runner.kernel.optimised and _is_doubtful(each)]
+    if not doubtful:
+        return tuple(each.fault for each in noted)
+    launch = runner.launch
+    kernel = compile_kernel(launch.source, launch.signature.name, runner.device, optimise=False)
+    as_written = Runner(kernel, launch, runner.device, runner.runaway_limit)
+    for group in sorted({each.group for each in doubtful}):
+        list(as_written.execute(range(group, group + 1)))
+    confirmed = [each.fault for each in noted_faults(as_written) if each.fault.id == "out-of-bounds"]
+    explained = {fault.buffer for fault in confirmed}
+    # The optimiser makes no store that the source does not, though the rerun may lack other groups' effects.
+    kept = [
+        e.fault
+        for e in noted
+        if e not in doubtful or (e.instruction.opcode != "load" and e.fault.buffer not in explained)
+    ]
+    by_place = {(f.file, f.source_line, f.column, f.id, f.buffer or ""): f for f in (*confirmed, *kept)}
+    return tuple(by_place[place] for place in sorted(by_place))
+
+
+def _is_doubtful(noted: Noted) -> bool:
+    locations = noted.instruction.locations
+    return noted.fault.id == "out-of-bounds" and not (locations and locations[0].source_line)

@@ -1,0 +1,193 @@
+"""One launch, set up for native code: the context that `begin` and `advance` are given."""
+
+import ctypes
+from collections.abc import Collection, Iterator
+from itertools import accumulate, product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linefill.executor import native
+from linefill.executor.code import compile_code, load
+from linefill.executor.codegen.accesses import record_words
+from linefill.executor.memory import LaunchMemory
+from linefill.executor.printing import PRINT_LIMIT_BYTES, print_calls, printed_text, record_layout
+from linefill.executor.regions import only_region
+from linefill.executor.segments import MOST_ACCESSES, split
+from linefill.executor.state import Context, Group, Memory, Note, Probe, Problem, Stop, Trait
+from linefill.frontend import builtins
+from linefill.frontend.signature import SPACES
+from linefill.model.device import Device
+from linefill.model.ir import Instruction, Kernel
+from linefill.model.launch import Launch
+
+ASSUMED_SIZE_LIMIT_BYTES = 2 << 30
+
+_QUEUE_WORDS = 1024
+_BATCH_LANE_INSTRUCTIONS = 200_000_000  # between two returns to Python: about a tenth of a second
+_RUN = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 8)
+
+
+def default_runaway_limit(warp_width: int) -> int:
+    """In warp instructions for one group. Narrow warps need more of them for the same work."""
+    return 2_000_000_000 // min(warp_width, 8)
+
+
+def _round_up(size: int, alignment: int) -> int:
+    return -(-size // alignment) * alignment
+
+
+class Runner:
+    """Takes the sizes of the launch's buffers as they are."""
+
+    def __init__(
+        self,
+        kernel: Kernel,
+        launch: Launch,
+        device: Device,
+        runaway_limit: int | None,
+        left_empty: Collection[str] = (),
+    ) -> None:
+        self.kernel, self.launch, self.device = kernel, launch, device
+        self.runaway_limit = min(runaway_limit or default_runaway_limit(device.warp_width), 1 << 62)
+        self.memory = LaunchMemory(kernel, launch, device, left_empty)
+        self.regions = self.memory.regions
+        self.local_bytes = self.memory.local_bytes
+        self.private_bytes = kernel.private_bytes
+        self.warps_per_group = -(-launch.group_size // device.warp_width)
+        self.segments = split(kernel.function)
+        self.probes = [access for segment in self.segments for access in segment.accesses]
+        self._kept: list[object] = []  # what the context points to
+        self._block = np.zeros(
+            (ctypes.sizeof(Context) + len(self.regions) * ctypes.sizeof(Memory)) // 8, np.int64
+        )
+        self.fields = Context.from_buffer(self._block)
+        self.memories = (Memory * len(self.regions)).from_buffer(self._block, ctypes.sizeof(Context))
+        self.context = self._block.ctypes.data
+        self.stopped = self._block[Context.stopped.offset // 8 :][:1]
+        self.begin = native.runtime().address("linefill_begin")
+        self.advance = native.runtime().address("linefill_advance")
+        self._describe_range()
+        self.group_state_bytes = self._describe_code()
+        self._describe_regions()
+        self._describe_probes()
+        self._make_print_buffer()
+
+    def keep(self, array: NDArray[Any]) -> int:
+        """The address of an array, which lives on as long as this object."""
+        self._kept.append(array)
+        return array.ctypes.data
+
+    def reset(self) -> None:
+        """Restores the buffers that the kernel both reads and writes, for another pass over the same groups."""
+        self.memory.reset()
+        self.fields.printed_bytes = 0
+
+    def execute(self, groups: range) -> Iterator[float]:
+        """Runs whole groups without a simulator. After each batch of them it yields the share that is done."""
+        state = np.zeros(self.group_state_bytes + 64, np.uint8)
+        queue = np.zeros(_QUEUE_WORDS + record_words(MOST_ACCESSES, self.device.warp_width), np.uint64)
+        fixed = (self.context, _round_up(state.ctypes.data, 64), queue.ctypes.data, _QUEUE_WORDS)
+        run, group = _RUN(native.runtime().address("linefill_run")), groups.start
+        while group < groups.stop and not self.stopped[0]:
+            budget = self.fields.spent + _BATCH_LANE_INSTRUCTIONS // self.device.warp_width
+            group = run(*fixed, group, groups.stop, groups.step, budget)
+            yield min((group - groups.start) / (groups.stop - groups.start), 1.0)
+
+    def wanted_sizes(self) -> dict[str, int]:
+        """For each buffer of assumed size that proved too small, the bytes that the kernel asked for."""
+        wanted: dict[str, int] = {}
+        for region, memory in zip(self.regions, self.memories, strict=True):
+            owner = self.regions[region.buffer]
+            size = _round_up(region.address - owner.address + memory.wanted_bytes, owner.element_bytes)
+            if memory.wanted_bytes and size > max(owner.size_bytes, wanted.get(owner.name, 0)):
+                wanted[owner.name] = size
+        return wanted
+
+    def printed(self) -> str:
+        size = self.fields.printed_bytes
+        return printed_text(self.kernel, self._printed[:size].tobytes(), size, self.memory.string_at)
+
+    def _describe_range(self) -> None:
+        launch, fields = self.launch, self.fields
+        spare = 4 - len(launch.global_size)
+        fields.work_dim, fields.warp_width = len(launch.global_size), self.device.warp_width
+        fields.runaway_limit, fields.warps_per_group = self.runaway_limit, self.warps_per_group
+        fields.global_size[:] = (*launch.global_size, *[1] * spare)
+        fields.local_size[:] = (*launch.local_size, *[1] * spare)
+        fields.group_counts[:] = (*launch.group_counts, *[1] * spare)
+        fields.offset[:] = (*launch.offset, *[0] * spare)
+        items = np.arange(self.warps_per_group * self.device.warp_width, dtype=np.uint32)
+        whole = fields.local_size[:3]
+        cut = [size % local or local for size, local in zip(fields.global_size[:3], whole, strict=True)]
+        tables: dict[tuple[int, int], int] = {}
+        for cut_axes, (_, y, x) in enumerate(product(*reversed(list(zip(whole, cut, strict=True))))):
+            if (x, y) not in tables:
+                tables[x, y] = self.keep(np.stack([items % x, items // x % y, items // (x * y), items * 0]))
+            fields.local_ids[cut_axes] = tables[x, y]
+
+    def _describe_code(self) -> int:
+        """Returns the size of a group's state."""
+        code, fields = compile_code(self.kernel, self.device.warp_width), self.fields
+        self._loaded, fields.resume = load(code)
+        fields.warp_bytes, fields.waiting_masks = code.warp_bytes, code.waiting_masks
+        fields.frame_bytes = _round_up(self.private_bytes, 8)
+        fields.warps_offset = _round_up(ctypes.sizeof(Group) + self.warps_per_group, 64)
+        fields.local_offset = _round_up(fields.warps_offset + self.warps_per_group * code.warp_bytes, 64)
+        fields.frames_offset = _round_up(fields.local_offset + self.memory.local_extent_bytes, 64)
+        return _round_up(fields.frames_offset + self.launch.group_size * fields.frame_bytes, 64)
+
+    def _describe_regions(self) -> None:
+        self.fields.region_count = len(self.regions)
+        self.fields.arguments = self.memory.arguments.ctypes.data
+        numbers = {space: number for number, space in SPACES.items()}
+        for number, (region, memory) in enumerate(zip(self.regions, self.memories, strict=True)):
+            memory.space = numbers.get(region.space, numbers["global"])
+            memory.size_bytes = memory.writable_bytes = region.size_bytes
+            if region.space == "local":
+                memory.in_group, memory.host = -1, self.fields.local_offset + region.address
+            elif region.space == "private":
+                memory.in_frame, memory.host = -1, region.address
+            elif number in self.memory.contents:
+                contents = self.memory.contents[number]
+                memory.host, memory.size_bytes = contents.ctypes.data, contents.size
+                memory.writable_bytes = contents.size if region.buffer in self.memory.written else 0
+                memory.growth_limit_bytes = ASSUMED_SIZE_LIMIT_BYTES if number in self.memory.growing else 0
+            else:
+                memory.size_bytes = memory.writable_bytes = 0
+            if number in self.memory.images:
+                memory.image_info[:] = builtins.image_info(self.memory.images[number])
+
+    def _describe_probes(self) -> None:
+        probes = (Probe * len(self.probes))(*(self._probe(instruction) for instruction in self.probes))
+        self.probe_notes = (Note * len(Problem) * len(self.probes))()
+        self.segment_notes = (Note * len(Stop) * len(self.segments))()
+        self._kept.append(probes)
+        firsts = [0, *accumulate(len(segment.accesses) for segment in self.segments)]
+        self.fields.probes, self.fields.first_probes = (
+            ctypes.addressof(probes),
+            self.keep(np.array(firsts, np.int64)),
+        )
+        self.fields.probe_notes = ctypes.addressof(self.probe_notes)
+        self.fields.segment_notes = ctypes.addressof(self.segment_notes)
+
+    def _probe(self, instruction: Instruction) -> Probe:
+        access = instruction.access
+        assert access is not None
+        is_atomic = access.kind == "atomic" or "atomic" in instruction.flags
+        traits = {
+            Trait.WRITES: access.kind != "load",
+            Trait.ATOMIC: is_atomic,
+            Trait.EXCHANGES: is_atomic and (instruction.opcode != "atomicrmw" or "xchg" in instruction.flags),
+            Trait.VOLATILE: access.volatile,
+            Trait.TEXEL: access.space == "image",
+        }
+        bits = sum(trait for trait, holds in traits.items() if holds)
+        return Probe(access.size_bytes, only_region(instruction, self.memory.numbers), bits)
+
+    def _make_print_buffer(self) -> None:
+        largest = max((record_layout(call)[1] for call in print_calls(self.kernel)), default=0)
+        self.fields.print_limit_bytes = PRINT_LIMIT_BYTES if largest else 0
+        self._printed = np.zeros(self.fields.print_limit_bytes + largest, np.uint8)
+        self.fields.printed = self._printed.ctypes.data

@@ -1,0 +1,29 @@
+/* Compiled after the declarations that state.py writes, and before the other files of this folder. */
+
+typedef unsigned long long u64;
+typedef unsigned int u32;
+typedef unsigned short u16;
+typedef unsigned char u8;
+
+#define OFFSET_BITS 48
+#define NONE (-1)
+
+static Memory *region_at(Context *context, u64 index) {
+    return (Memory *)(context + 1) + (index < (u64)context->region_count ? index : 0);
+}
+
+static u64 offset_of(u64 pointer) { return pointer & (((u64)1 << OFFSET_BITS) - 1); }
+
+static int fits(u64 offset, u64 size, u64 within) { return offset < within && size <= within - offset; }
+
+static void take_note(Note *note, Group *group, i64 item, u64 pointer, i64 other_item, i64 other) {
+    if (!note->seen) *note = (Note){1, group->linear_id, item, pointer, other_item, other};
+}
+
+static Note *probe_note(Context *context, i64 probe, int problem) {
+    return (Note *)context->probe_notes + probe * PROBLEM_COUNT + problem;
+}
+
+static Note *segment_note(Context *context, i64 segment, int stop) {
+    return (Note *)context->segment_notes + segment * STOP_COUNT + stop;
+}

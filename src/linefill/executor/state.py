@@ -1,0 +1,184 @@
+"""The records that Python, the C runtime and the generated code share. C's declarations are made from these."""
+
+import ctypes
+from ctypes import c_int64, c_void_p
+from enum import IntEnum
+
+ARGUMENT_BYTES = 128  # each argument's place is as large as the widest vector
+
+Axes = c_int64 * 4  # the fourth holds what a work-item function gives for a dimension out of range
+
+
+class Status(IntEnum):
+    """Why `advance` returned. Its caller sees a runaway as ENDED."""
+
+    QUEUE_FULL = 0
+    AT_BARRIER = 1
+    ENDED = 2
+    RAN_AWAY = 3
+
+
+class Problem(IntEnum):
+    """Each probe has one note for each of these."""
+
+    OUT_OF_BOUNDS = 0
+    RACE = 1
+    UNINITIALISED = 2
+
+
+class Stop(IntEnum):
+    """Each segment has one note for each of these."""
+
+    DIVERGENCE = 0
+    WRONG_FENCE = 1
+    RUNAWAY = 2
+
+
+class Trait(IntEnum):
+    """Bits that describe a probe."""
+
+    WRITES = 1
+    ATOMIC = 2
+    EXCHANGES = 4
+    VOLATILE = 8
+    TEXEL = 16
+
+
+class Memory(ctypes.Structure):
+    """One region. For local and private memory, `host` is an offset in the group's state or in a frame."""
+
+    _fields_ = (
+        ("host", c_int64),
+        ("size_bytes", c_int64),
+        ("writable_bytes", c_int64),
+        ("in_group", c_int64),  # all ones for local memory
+        ("in_frame", c_int64),  # all ones for private memory
+        ("space", c_int64),  # SPIR's number for it
+        ("growth_limit_bytes", c_int64),  # up to here an access past the end asks for more, and is no fault
+        ("wanted_bytes", c_int64),
+        ("image_info", c_int64 * 7),
+    )
+
+
+class Probe(ctypes.Structure):
+    """One memory instruction."""
+
+    _fields_ = (("size_bytes", c_int64), ("region", c_int64), ("traits", c_int64))  # region 0: it varies
+
+
+class Note(ctypes.Structure):
+    """The first time that something went wrong at one place."""
+
+    _fields_ = (
+        ("seen", c_int64),
+        ("group", c_int64),
+        ("item", c_int64),  # linear, within the group
+        ("pointer", c_int64),
+        ("other_item", c_int64),
+        ("other", c_int64),  # the other probe, or the other barrier's segment; -1 for none
+    )
+
+
+class Context(ctypes.Structure):
+    """One launch. The regions' `Memory` records follow it."""
+
+    _fields_ = (
+        ("stopped", c_int64),
+        ("runaway_limit", c_int64),
+        ("warp_width", c_int64),
+        ("work_dim", c_int64),
+        ("global_size", Axes),
+        ("local_size", Axes),
+        ("offset", Axes),
+        ("group_counts", Axes),
+        ("warps_per_group", c_int64),
+        ("local_ids", c_void_p * 8),  # by which axes cut the group short: uint32 [4][warps * warp_width]
+        ("warps_offset", c_int64),  # these three are within a group's state
+        ("local_offset", c_int64),
+        ("frames_offset", c_int64),
+        ("warp_bytes", c_int64),
+        ("frame_bytes", c_int64),
+        ("waiting_masks", c_int64),
+        ("resume", c_void_p),
+        ("arguments", c_void_p),
+        ("probes", c_void_p),
+        ("first_probes", c_void_p),  # int64, for each segment and one more
+        ("probe_notes", c_void_p),
+        ("segment_notes", c_void_p),
+        ("printed", c_void_p),
+        ("printed_bytes", c_int64),
+        ("print_limit_bytes", c_int64),
+        ("watch", c_void_p),  # null unless local memory is being watched
+        ("spent", c_int64),  # warp instructions, in the groups that `linefill_run` has finished
+        ("zeros", c_int64 * 16),  # what an out-of-bounds load reads
+        ("sink", c_int64 * 16),  # where an out-of-bounds store goes
+        ("region_count", c_int64),
+    )
+
+
+class Group(ctypes.Structure):
+    """The start of a group's state. One byte for each warp follows it."""
+
+    _fields_ = (
+        ("fuel", c_int64),  # warp instructions until it counts as a runaway
+        ("linear_id", c_int64),
+        ("id", Axes),
+        ("size", Axes),
+        ("first", Axes),  # the global id of its first work-item
+        ("items", c_int64),
+        ("local_ids", c_void_p),
+        ("barriers", c_int64),  # reached by the foremost warp
+        ("barrier_segment", c_int64),
+        ("barrier_item", c_int64),
+        ("ended_item", c_int64),  # -1 until a warp ends
+    )
+
+
+class Warp(ctypes.Structure):
+    """The start of a warp's state. Its waiting masks follow it, and then its values."""
+
+    _fields_ = (
+        ("segment", c_int64),  # where it goes on
+        ("mask", c_int64),  # with which lanes
+        ("lanes", c_int64),  # all that it has
+        ("first_item", c_int64),
+        ("barriers", c_int64),
+        ("fence", c_int64),  # the flags of the barrier that it waits at
+    )
+
+
+class Watch(ctypes.Structure):
+    """What `check` knows of local memory. Times are those of `clock`, which each barrier advances."""
+
+    _fields_ = (
+        ("clock", c_int64),
+        ("group_start", c_int64),
+        ("last_barrier", c_int64),
+        ("cell_shift", c_int64),  # a cell is 1 << cell_shift bytes
+        ("cells", c_void_p),
+        ("sub_group_barriers", c_void_p),  # int64: the time of each warp's last
+        ("handovers", c_void_p),  # int64: the time of each work-item's last use of a lock
+        ("unfenced_probe", c_int64),  # a write since the last barrier, or -1
+        ("unfenced_item", c_int64),
+        ("unfenced_pointer", c_int64),
+    )
+
+
+CELL_BYTES = 64
+
+
+def c_declarations() -> str:
+    lines = ["typedef long long i64;", f"#define CELL_BYTES {CELL_BYTES}"]
+    for names in (Status, Problem, Stop, Trait):
+        members = ", ".join(f"{member.name} = {member.value}" for member in names)
+        lines.append(f"enum {{ {members}, {names.__name__.upper()}_COUNT = {len(names)} }};")
+    for record in (Memory, Probe, Note, Context, Group, Warp, Watch):
+        fields = " ".join(_c_field(field[0], field[1]) for field in record._fields_)
+        lines.append(f"typedef struct {{ {fields} }} {record.__name__};")
+    return "\n".join([*lines, ""])
+
+
+def _c_field(name: str, type_: type) -> str:
+    extent = f"[{type_._length_}]" if issubclass(type_, ctypes.Array) else ""
+    element = type_._type_ if issubclass(type_, ctypes.Array) else type_
+    return f"{'void *' if element is c_void_p else 'i64 '}{name}{extent};"

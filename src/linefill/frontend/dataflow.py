@@ -1,0 +1,118 @@
+"""Where each pointer may point, and which buffers' contents reach each value."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from linefill.frontend import primitives
+from linefill.model.ir import Function, Instruction, Operand, Variable
+from linefill.model.kernel import AccessKind
+
+Names = frozenset[str]
+
+_NONE: Names = frozenset()
+_ANYWHERE = "?"
+_KINDS: dict[str, AccessKind] = {
+    "load": "load",
+    "store": "store",
+    "atomicrmw": "atomic",
+    "cmpxchg": "atomic",
+    primitives.TEXEL_READ: "load",
+    primitives.TEXEL_WRITE: "store",
+}
+
+
+def access_kind(instruction: Instruction) -> AccessKind | None:
+    return _KINDS.get(instruction.callee or instruction.opcode)
+
+
+def pointer_of(access: Instruction) -> Operand:
+    return access.operands[access.opcode == "store"]
+
+
+def written_by(access: Instruction) -> Operand | None:
+    if access_kind(access) == "load":
+        return None
+    return access.operands[0 if access.opcode == "store" else -1]
+
+
+def address_operands(access: Instruction) -> Sequence[Operand]:
+    return access.operands[:2] if access.callee else (pointer_of(access),)
+
+
+class Dataflow:
+    """Ignores the order of instructions, so each answer may hold too much but never too little.
+
+    `buffers` maps the arguments that hold the user's data to their names.
+    """
+
+    def __init__(self, function: Function, variables: Iterable[Variable], buffers: Mapping[str, str]) -> None:
+        self._instructions = [instruction for block in function.blocks for instruction in block.instructions]
+        pointers = [argument.name for argument in function.arguments if argument.type.kind == "pointer"]
+        self._roots = defaultdict(frozenset, {name: frozenset([name]) for name in pointers if name})
+        self._held_pointers = defaultdict(frozenset, dict.fromkeys(buffers, frozenset([_ANYWHERE])))
+        for variable in variables:
+            self._roots[variable.symbol] = frozenset([variable.symbol])
+            self._held_pointers[variable.symbol] = frozenset(symbol for _, symbol, _ in variable.pointers)
+            if variable.space == "global":
+                self._held_pointers[variable.symbol] |= {_ANYWHERE}
+        self._sources: defaultdict[str, Names] = defaultdict(frozenset)
+        self._held_sources = defaultdict(
+            frozenset, {root: frozenset([name]) for root, name in buffers.items()}
+        )
+        self._changed = True
+        self._settle(self._trace_roots)
+        self._settle(self._trace_sources)
+
+    def roots(self, pointer: Operand) -> tuple[str, ...]:
+        """Empty if it may point anywhere."""
+        found = _union(self._roots, [pointer])
+        return () if _ANYWHERE in found else tuple(sorted(found))
+
+    def sources(self, operands: Iterable[Operand]) -> Names:
+        return _union(self._sources, operands)
+
+    def _settle(self, trace: Callable[[Instruction], None]) -> None:
+        self._changed = True
+        while self._changed:
+            self._changed = False
+            for instruction in self._instructions:
+                trace(instruction)
+
+    def _add(self, table: defaultdict[str, Names], key: str | None, names: Names) -> None:
+        if key and not names <= table[key]:
+            table[key] |= names
+            self._changed = True
+
+    def _trace_roots(self, instruction: Instruction) -> None:
+        if access_kind(instruction):
+            self._trace_memory(instruction, self._roots, self._held_pointers, _NONE)
+        elif instruction.opcode == "getelementptr":
+            self._add(self._roots, instruction.name, _union(self._roots, instruction.operands[:1]))
+        elif instruction.opcode not in ("icmp", "alloca") and instruction.type.kind != "float":
+            self._add(self._roots, instruction.name, _union(self._roots, instruction.operands))
+
+    def _trace_sources(self, instruction: Instruction) -> None:
+        if access_kind(instruction):
+            chosen_by = self.sources(address_operands(instruction))
+            self._trace_memory(instruction, self._sources, self._held_sources, chosen_by)
+        else:
+            self._add(self._sources, instruction.name, self.sources(instruction.operands))
+
+    def _trace_memory(
+        self,
+        access: Instruction,
+        values: defaultdict[str, Names],
+        held: defaultdict[str, Names],
+        extra: Names,
+    ) -> None:
+        targets = _union(self._roots, [pointer_of(access)])
+        if _ANYWHERE in targets:
+            targets = frozenset(held)
+        if written := written_by(access):
+            for root in targets:
+                self._add(held, root, _union(values, [written]) | extra)
+        self._add(values, access.name, extra.union(*(held[root] for root in targets)))
+
+
+def _union(table: Mapping[str, Names], operands: Iterable[Operand]) -> Names:
+    return _NONE.union(*(table[operand.name] for operand in operands if operand.name))

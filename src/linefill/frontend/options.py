@@ -1,0 +1,88 @@
+"""clBuildProgram's options, checked one by one before any reaches clang."""
+
+import difflib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from linefill.model.errors import CompileError
+from linefill.model.kernel import Source
+
+VERSIONS = ("1.0", "1.1", "1.2", "2.0", "3.0")
+
+_PASSED_ON = (
+    "-cl-single-precision-constant",
+    "-cl-fp32-correctly-rounded-divide-sqrt",
+    "-cl-mad-enable",
+    "-cl-no-signed-zeros",
+    "-cl-unsafe-math-optimizations",
+    "-cl-finite-math-only",
+    "-cl-fast-relaxed-math",
+    "-cl-uniform-work-group-size",
+    "-w",
+    "-Werror",
+)
+# Hints that change nothing here.
+_IGNORED = (
+    "-cl-denorms-are-zero",
+    "-cl-kernel-arg-info",
+    "-cl-no-subgroup-ifp",
+    "-cl-strict-aliasing",
+    "-g",
+)
+_VENDOR_HINT = re.compile(r"-cl-(nv|arm|intel|qcom)-[\w=-]+|-O[1-5]")
+_UNOPTIMISED = ("-cl-opt-disable", "-O0")
+_MACRO = re.compile(r"[A-Za-z_]\w*(\([\w\s,.]*\))?(=.*)?")
+
+
+@dataclass(frozen=True)
+class BuildOptions:
+    words: tuple[str, ...]  # for clang
+    folders: tuple[Path, ...]  # where #include looks, in order
+    version: str | None  # from -cl-std
+    optimise: bool
+
+
+def build_options(source: Source) -> BuildOptions:
+    words: list[str] = []
+    folders = [source.folder.absolute()] if source.folder else []
+    version = None
+    given = iter(source.options)
+    for option in given:
+        if option[:2] in ("-D", "-U", "-I"):
+            value = option[2:] or next(given, "")
+            if not value or (option[:2] != "-I" and not _MACRO.fullmatch(value)):
+                wanted = "a folder" if option[:2] == "-I" else "NAME or NAME=VALUE"
+                raise CompileError(
+                    f"the build option {option[:2]} needs {wanted}, not {value!r}", file=source.name
+                )
+            if option[:2] == "-I":
+                folders.append(Path(value).absolute())
+            else:
+                words.append(option[:2] + value)
+        elif option.startswith("-cl-std="):
+            version = _version(option, source)
+        elif option in _PASSED_ON:
+            words.append(option)
+        elif option not in (*_IGNORED, *_UNOPTIMISED) and not _VENDOR_HINT.fullmatch(option):
+            raise _unknown(option, source)
+    optimise = not set(_UNOPTIMISED).intersection(source.options)
+    return BuildOptions((*words, *(f"-I{folder}" for folder in folders)), tuple(folders), version, optimise)
+
+
+def _version(option: str, source: Source) -> str:
+    version = option.removeprefix("-cl-std=").upper().removeprefix("CL")
+    if version not in VERSIONS:
+        choices = ", ".join(f"CL{known}" for known in VERSIONS)
+        raise CompileError(f"{option} names no version of OpenCL C", f"Use one of {choices}.", source.name)
+    return version
+
+
+def _unknown(option: str, source: Source) -> CompileError:
+    close = difflib.get_close_matches(option, (*_PASSED_ON, *_IGNORED, *_UNOPTIMISED), n=1, cutoff=0.75)
+    remedy = "Only OpenCL's own options are taken: -D, -I, -w, -Werror and the -cl- family."
+    return CompileError(
+        f"{option!r} is not an OpenCL build option",
+        f"Did you mean {close[0]}?" if close else remedy,
+        source.name,
+    )

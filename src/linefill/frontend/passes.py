@@ -1,0 +1,56 @@
+"""The LLVM passes between a linked kernel and the function that runs."""
+
+import re
+from dataclasses import replace
+
+from linefill.frontend.clang import SPIR, own_ir
+from linefill.frontend.copies import with_copies_as_calls
+from linefill.frontend.linking import ENTRY, KEEP
+from linefill.frontend.llvm_text.module import Module, read_module, renamed
+from linefill.model.device import Compiler
+
+_KEEP_CALL = re.compile(rf"^.*call void {KEEP}\(.*\n", re.MULTILINE)
+_NUMBERED_LOAD = re.compile(r"^  (%\d+) = load ", re.MULTILINE)
+
+
+def inlined(linked: Module) -> Module:
+    """One function with its scalars in registers, and otherwise as written."""
+    module = _run_passes(linked, "always_inliner", "sroa")
+    kernel = module.routines[ENTRY]
+    body = _KEEP_CALL.sub("", kernel.body or "")
+    module.routines[ENTRY] = replace(kernel, body=_with_named_loads(body))
+    return module
+
+
+def optimised(module: Module, compiler: Compiler, file: str) -> Module:
+    settings = [f"-unroll-threshold={compiler.unroll_threshold}", "-disable-loop-idiom-all"]
+    if compiler.unroll_count > 1:
+        settings += ["-unroll-runtime", "-unroll-allow-partial", f"-unroll-max-count={compiler.unroll_count}"]
+    options = ["-x", "ir", *SPIR, "-O3", "-fno-vectorize", "-fno-slp-vectorize", "-w"]
+    options += [word for setting in settings for word in ("-mllvm", setting)]
+    return read_module(own_ir(str(module), options, file))
+
+
+def with_plain_accesses(module: Module) -> Module:
+    """Each memcpy, memmove and memset becomes loads and stores."""
+    lowered = with_copies_as_calls(module)
+    return _run_passes(lowered, "always_inliner") if lowered else module
+
+
+def _with_named_loads(body: str) -> str:
+    """A load keeps its name when it is hoisted, though it loses its source line."""
+    return renamed(body, _NUMBERED_LOAD.findall(body), "load.")
+
+
+def _run_passes(module: Module, *names: str) -> Module:
+    import llvmlite.binding as llvm
+
+    llvm.initialize_native_target()
+    context = llvm.create_context()
+    parsed = llvm.parse_assembly(str(module), context)
+    machine = llvm.Target.from_default_triple().create_target_machine()
+    manager = llvm.create_new_module_pass_manager()
+    for name in names:
+        getattr(manager, f"add_{name}_pass")()
+    manager.run(parsed, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    return read_module(str(parsed))

@@ -1,0 +1,79 @@
+"""What linefill does not run, refused by name and line."""
+
+import re
+
+from linefill.frontend import builtins
+from linefill.frontend.llvm_text.metadata import Metadata
+from linefill.frontend.llvm_text.module import Module, debug_node
+from linefill.frontend.llvm_text.tokens import base_name, plain
+from linefill.frontend.primitives import is_primitive
+from linefill.model.errors import CompileError
+
+_ASSEMBLY = (
+    "inline assembly is not supported",
+    "Write it in OpenCL C, or turn off the macro that selects it.",
+)
+_PIPES = ("pipes are not supported", "Pass the data through a buffer instead.")
+_ENQUEUE = ("device-side enqueue is not supported", "Analyse the child kernel as a launch of its own.")
+
+_IN_SOURCE = (
+    (r"\b(?:__)?asm(?:__)?\b", _ASSEMBLY),
+    (r"\bpipe\s+\w+\s+\w|\b(?:read|write)_pipe\b|\breserve_id_t\b", _PIPES),
+    (r"\b(?:enqueue_kernel|get_default_queue|queue_t|ndrange_\w+|clk_event_t)\b", _ENQUEUE),
+)
+_IN_IR = (
+    (r"\bcall [^@]*\basm\b", _ASSEMBLY),
+    (r'"spirv\.(?:Pipe|ReserveId)"', _PIPES),
+    (r'"spirv\.(?:Queue|DeviceEvent)"|@__enqueue_kernel|@__get_kernel_|@_Z10ndrange_', _ENQUEUE),
+)
+
+
+def refusal_in_source(code: str, file: str | None, source_line: int | None) -> CompileError | None:
+    """For a line that did not compile."""
+    found = next((reason for pattern, reason in _IN_SOURCE if re.search(pattern, code.split("//")[0])), None)
+    return CompileError(*found, file, source_line) if found else None
+
+
+def refuse_unsupported(module: Module, entry: str, metadata: Metadata) -> None:
+    """`module` holds only what the kernel `entry` can reach."""
+    for symbol, routine in module.routines.items():
+        own = routine.attachments.get("dbg")
+        for pattern, reason in _IN_IR:
+            if routine.body and re.search(pattern, routine.body):
+                nodes = (debug_node(line) for line in routine.body.splitlines() if re.search(pattern, line))
+                raise _error(*reason, next(filter(None, nodes), own), metadata)
+        for used, _, node in routine.uses():
+            if not _is_defined(module, used):
+                raise _error(
+                    f"`{base_name(used)}` is declared but never defined",
+                    "Define it in this source or in a header; linefill links no other program.",
+                    node or module.routines[symbol].attachments.get("dbg"),
+                    metadata,
+                )
+    _refuse_recursion(module, [entry], set(), metadata)
+
+
+def _is_defined(module: Module, symbol: str) -> bool:
+    if symbol in module.variables:
+        return not module.variables[symbol].startswith("external ")
+    routine = module.routines.get(symbol)
+    return routine is None or bool(routine.body) or is_primitive(symbol) or builtins.is_known(plain(symbol))
+
+
+def _refuse_recursion(module: Module, callers: list[str], cleared: set[str], metadata: Metadata) -> None:
+    for callee, _, node in module.routines[callers[-1]].uses():
+        if callee in callers:
+            cycle = " -> ".join(base_name(symbol) for symbol in (*callers[callers.index(callee) :], callee))
+            raise _error(
+                f"OpenCL C does not allow recursion: {cycle}", "Rewrite it as a loop.", node, metadata
+            )
+        if callee in module.routines and callee not in cleared:
+            _refuse_recursion(module, [*callers, callee], cleared, metadata)
+    cleared.add(callers[-1])
+
+
+def _error(message: str, remedy: str, node: str | None, metadata: Metadata) -> CompileError:
+    if node is None:
+        return CompileError(message, remedy)
+    location = metadata.locations(node)[0]
+    return CompileError(message, remedy, location.file, location.source_line)
