@@ -1,4 +1,4 @@
-"""The stages, wired together. `analyze`, `check` and `run` are public; the rest serves commands and studies."""
+"""The stages, wired together. Only `analyze`, `check` and `run` are public."""
 
 import os
 import sys
@@ -71,7 +71,7 @@ def check(
     progress: Progress = no_progress,
     **launch: Unpack[LaunchKeywords],
 ) -> Profile:
-    """Looks for faults in the kernel as written: see the profile's `faults`. It takes what `analyze` takes."""
+    """Looks for faults in the kernel as written, and lists them in the profile. See `analyze`."""
     request = make_request(source, launch)
     return check_request(request, choose_device(request, device, required=False), runaway_limit, progress)
 

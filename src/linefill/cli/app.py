@@ -1,7 +1,8 @@
 """The list of commands, and the one place where an error becomes a message and an exit status."""
 
-import os
+import io
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.util import find_spec
@@ -10,7 +11,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from linefill import __version__
-from linefill.cli.exits import BAD_INPUT, FAULT, INTERRUPTED, typed_words
+from linefill.cli.exits import BAD_INPUT, BUG, FAULT, INTERRUPTED, typed_words
 from linefill.model.errors import KernelFaultError, LinefillError
 
 COMMANDS = (
@@ -45,7 +46,7 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Show where an OpenCL kernel's bytes and time go on a GPU, by simulating its memory system on the CPU."""
+    """Show where an OpenCL kernel's bytes and time go on a GPU, by simulating its memory system."""
 
 
 def make_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
@@ -69,25 +70,34 @@ def make_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
 def main(arguments: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if arguments is None else arguments)
     typed_words[:] = ["linefill", *words]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         make_app(words[:1] if words and words[0] in COMMANDS else COMMANDS)(words, prog_name="linefill")
     except LinefillError as error:
         _fail(str(error), FAULT if isinstance(error, KernelFaultError) else BAD_INPUT)
     except ModuleNotFoundError as error:
         if (package := (error.name or "").partition(".")[0]) not in SIMULATOR_PACKAGES:
-            raise
+            _bug()
         _fail(
             f"this command needs {package}, which is not installed\n"
-            "It has no build for 32-bit systems: there, use probe and measure, and analyse on another machine. "
-            "Elsewhere, install linefill again with pip."
+            "32-bit systems have no build of it: use probe and measure there, and analyse elsewhere. "
+            "On a 64-bit one, install linefill again with pip."
         )
     except MemoryError:
         _fail("this machine ran out of memory\nUse smaller buffers, or close other programs.")
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
-    except BrokenPipeError:
-        # The reader has gone, as after `| head`. Python would complain again as it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error))
+    except Exception:
+        _bug()
+
+
+def _bug() -> NoReturn:
+    """Python's own status would be 1, which a script takes for a fault in the kernel."""
+    traceback.print_exc()
+    _fail("this is a bug in linefill, not in your input\nPlease report it with the text above.", BUG)
 
 
 def _fail(message: str, status: int = BAD_INPUT) -> NoReturn:

@@ -70,7 +70,7 @@ def _launch_flags(
         _option(
             "--arg",
             metavar="NAME=VALUE",
-            help="A kernel argument: n=4096, in=data.npy, out=1Mi (elements) or in=fill=random,high=256. Repeats.",
+            help="An argument: n=4096, in=data.npy, out=1Mi (elements) or in=fill=random,high=9. Repeats.",
         ),
     ] = None,
     params: Annotated[
@@ -89,7 +89,7 @@ def _launch_flags(
     ] = None,
 ) -> dict[str, Any]:
     """The flags, as fields of a `Request`."""
-    macros = dict(text.split("=", 1) if "=" in text else (text, "1") for text in defines or ())
+    macros = [text.partition("=") for text in defines or ()]
     return {
         "kernel": kernel,
         "global_size": global_size,
@@ -97,7 +97,7 @@ def _launch_flags(
         "offset": offset,
         "args": {name: argument_value(text) for name, text in assignments(args, "--arg").items()},
         "params": assignments(params, "--set"),
-        "defines": {name.strip(): value for name, value in macros.items()},
+        "defines": {name.strip(): value if equals else "1" for name, equals, value in macros},
         "includes": tuple(includes or ()),
         "options": " ".join(options or ()),
         "registers": registers,
@@ -152,6 +152,8 @@ def argument_value(text: str) -> Any:
     from linefill.launch.formulas import split_list
 
     value = parse_value(text)
+    if not isinstance(value, int | float | str | list | dict):  # TOML reads 2024-10-01 as a date
+        return text
     if isinstance(value, str) and (pairs := re.fullmatch(r"\{?\s*([\w-]+\s*=.*?)\}?", value)):
         table = assignments(split_list(pairs[1]), "each key of --arg")
         return {key: item if key == "hex" else parse_value(item) for key, item in table.items()}

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -32,7 +32,8 @@ def run(
 ) -> None:
     """Execute the whole launch on the CPU, and save its buffers.
 
-    What the kernel prints goes to standard output. With -d, the device's language, limits and warp width apply.
+    What the kernel prints goes to standard output. With -d, the device's language, limits and warp
+    width apply.
     """
     from linefill import api, report
     from linefill.launch.saving import save_buffers, typed_buffers
@@ -59,23 +60,24 @@ def _summary(launch: "Launch", arrays: "Arrays", folder: Path | None) -> str:
     from linefill.model.launch import Buffer
     from linefill.model.quantities import shape_text
 
-    lines = [
-        f"Ran {launch.signature.name} over {shape_text(launch.global_size)} in groups of {shape_text(launch.local_size)}."
-    ]
+    ranges = f"{shape_text(launch.global_size)} in groups of {shape_text(launch.local_size)}"
     width = max(map(len, arrays), default=0)
-    for name, array in arrays.items():
-        values = ", ".join(
-            f"{v:.6g}" if isinstance(v, float) else str(v) for v in array.flat[:SHOWN_VALUES].tolist()
-        )
-        more = ", ..." if array.size > SHOWN_VALUES else ""
-        lines.append(f"  {name:{width}}  {array.dtype}[{shape_text(array.shape)}]  {values}{more}")
-    if assumed := [name for name, a in launch.arguments.items() if isinstance(a, Buffer) and a.size_assumed]:
+    lines = [f"Ran {launch.signature.name} over {ranges}."]
+    lines += [
+        f"  {name:{width}}  {a.dtype}[{shape_text(a.shape)}]  {_first_values(a)}"
+        for name, a in arrays.items()
+    ]
+    buffers = {name: argument for name, argument in launch.arguments.items() if isinstance(argument, Buffer)}
+    if assumed := [name for name, buffer in buffers.items() if buffer.size_assumed]:
         lines.append(f"Sizes were assumed for {', '.join(assumed)}.")
-    if made_up := [
-        f"{name} ({a.origin})" for name, a in launch.arguments.items() if isinstance(a, Buffer) and a.made_up
-    ]:
-        lines.append(f"Initial contents were made up for {', '.join(made_up)}.")
+    if made_up := [name for name, buffer in buffers.items() if buffer.made_up]:
+        lines.append(f"Contents were made up for {', '.join(made_up)} (random floats, zero integers).")
     lines += launch.assumptions
     if arrays:
         lines.append(f"Saved as {folder / 'NAME.npy'}." if folder else "Add --save DIR to keep the buffers.")
     return "\n".join(lines)
+
+
+def _first_values(array: Any) -> str:
+    values = [f"{v:.6g}" if isinstance(v, float) else str(v) for v in array.flat[:SHOWN_VALUES].tolist()]
+    return ", ".join(values + ["..."] * (array.size > SHOWN_VALUES))

@@ -1,4 +1,4 @@
-"""The figures of a `Device` by dotted name. They are read off its types, so a new field needs no code here."""
+"""The figures of a `Device` by dotted name. They are read off its types, so a new field needs no code."""
 
 import re
 from collections.abc import Callable

@@ -44,7 +44,7 @@ def _fit(cache: dict[str, Figure]) -> dict[str, Figure]:
     if sector.layer < line.layer:
         follow("sector_bytes", min(max(sector.value, line.value // 4, 1), line.value))
     choices = range(1, MAX_WAYS + 1) if ways.layer < resized_at else [ways.value]
-    for choice in sorted(choices, key=lambda n: (abs(n - ways.value), -n)):
+    for choice in sorted(choices, key=lambda n: (n < ways.value, abs(n - ways.value))):
         if sets := set_count(size.value, line.value, choice, index.value, partitions):
             follow("ways", choice)
             bits = cache.get("set_bits")

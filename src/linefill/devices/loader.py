@@ -29,7 +29,7 @@ from linefill.model.errors import InputError
 MAX_EXTENDS = 16
 OVERRIDE = Provenance("given", "--device-set")
 UNSTATED = Provenance("given", "set in Python")
-NOT_CHECKED = "Its figures come from the sources on its card, and its predictions are untested."
+NOT_CHECKED = "Its predictions follow from its figures alone."
 # These describe one device, and would be false of another that extends it.
 NOT_INHERITED = ("id", "name", "aliases", "driver_names", "checked", "checked_how")
 
@@ -47,14 +47,15 @@ def catalogue() -> tuple[Device, ...]:
 
 
 def generic_device() -> Device:
-    """Accepts nearly any launch. It serves to execute a kernel when no GPU is named, and never to time one."""
+    """Accepts nearly any launch. It serves to execute a kernel when no GPU is named."""
     return _catalogue_device(CATALOGUE / "families" / "generic.toml", "")
 
 
 def variants_of(name: str | os.PathLike[str]) -> tuple[Device, ...]:
     """The device that `name` is a variant of, then all its variants."""
     path, _ = _find(os.fspath(name), Path())
-    return tuple(_read_device(path, variant) for variant in ("", *_read_layers(path)[1]))
+    read = _catalogue_device if _in_catalogue(path) else _read_device
+    return tuple(read(path, variant) for variant in ("", *_read_layers(path)[1]))
 
 
 def match_driver_name(driver_name: str) -> Device | None:
@@ -85,6 +86,7 @@ def _in_catalogue(path: Path) -> bool:
     return path.is_relative_to(CATALOGUE)
 
 
+@cache
 def _catalogue_files() -> list[Path]:
     return sorted(CATALOGUE.glob("*.toml"), key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(5), p.stem))
 
@@ -116,7 +118,7 @@ def _find(name: str, folder: Path, families: bool = False) -> tuple[Path, str]:
 
 def _read_layers(path: Path, depth: int = 0) -> tuple[Layer, dict[str, Layer]]:
     """The file's figures over those that it extends, and its variants."""
-    file = DeviceFile(path)
+    file = _catalogue_file(path) if _in_catalogue(path) else DeviceFile(path)
     base, variants = Layer(), dict[str, Layer]()
     if file.extends is not None:
         with file.document.at("extends"):
@@ -150,7 +152,9 @@ def _read_device(path: Path, variant: str) -> Device:
         layer.update(_variant(variants, variant, base_id))
     description = {"name": base_id, "architecture": "unknown", "checked": False} | layer.description
     description["id"] = f"{base_id}:{variant}" if variant else base_id
-    description.setdefault("checked_how", "Says its file." if description["checked"] else NOT_CHECKED)
+    description.setdefault(
+        "checked_how", "Its file does not say how." if description["checked"] else NOT_CHECKED
+    )
     if label := description.pop("label", ""):
         description["name"] = f"{description['name']}, {label}"
     description["core_groups"] = tuple(_group_name(g, path) for g in description.get("core_groups", ()))
@@ -161,6 +165,7 @@ def _read_device(path: Path, variant: str) -> Device:
 
 
 _catalogue_device = cache(_read_device)
+_catalogue_file = cache(DeviceFile)
 
 
 def _group_name(entry: str, path: Path) -> str:
@@ -182,7 +187,7 @@ def _build(description: dict[str, Any], figures: dict[str, Figure]) -> Device:
         more = f" and {len(missing) - 6} more" if len(missing) > 6 else ""
         raise InputError(
             f"the device lacks {', '.join(missing[:6])}{more}",
-            'Give each figure, or take the rest from a similar device with a first line like extends = "rk3288".',
+            'Give each, or take them from a similar device with a first line like extends = "rk3288".',
         )
     figures = fit_caches(figures)
     values: dict[str, dict[str, Any]] = {table: {} for table in ("", *tables)}

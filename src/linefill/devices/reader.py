@@ -46,8 +46,10 @@ def catalogue_sources() -> dict[str, str]:
 class DeviceFile:
     def __init__(self, path: Path) -> None:
         self.document: Document = read_toml(path, "device file")
+        self.document.check_format()
+        if "source" in self.document.table:
+            raise InputError("this is a launch file, not a device", "Give it before -d.", str(path))
         self.top = self._keys(self.document.table, (), FILE_KEYS)
-        self.document.check_format(self.top.get("format", 1))
         self.extends: str | None = self._text("extends") if "extends" in self.top else None
         with self.document.at("sources"):
             own = as_table(self.top.get("sources", {}), "sources")

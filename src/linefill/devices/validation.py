@@ -94,7 +94,11 @@ def _problems(device: Device) -> Iterator[Problem]:
     for small, large in _ordered_pairs(device):
         if values[small] > values[large]:
             message = f"{small} ({values[small]:,}) cannot exceed {large} ({values[large]:,})"
-            yield Problem((small, large), message, "Change the two together.")
+            yield Problem(
+                (small, large, *("local.dedicated",) * ("local" in small)),
+                message,
+                "Change the two together.",
+            )
     yield from _threads(device)
     yield from _capacity(device)
     if device.local.dedicated:
@@ -132,11 +136,12 @@ def _cache(name: str, cache: Cache, partitions: int) -> Iterator[Problem]:
         row_bytes = cache.line_bytes * cache.ways * partitions
         rows = max(cache.size_bytes // row_bytes, 1)
         scattered = cache.set_index == "scattered"
+        number = "a whole number" if scattered else "a power of two"
         nearest = row_bytes * (rows if scattered else 1 << (rows.bit_length() - 1))
         yield Problem(
             (size, ways, line, f"{name}.set_index"),
-            f"{size} ({size_text(cache.size_bytes)}) is not {'a whole number' if scattered else 'a power of two'} "
-            f"of sets, each of {cache.ways} ways of {cache.line_bytes} B",
+            f"{size} ({size_text(cache.size_bytes)}) is not {number} of sets, each of "
+            f"{cache.ways} ways of {cache.line_bytes} B",
             f"Use {size_text(nearest).replace(',', '').replace(' ', '')}, or change {ways}.",
         )
     elif cache.set_index == "xor":

@@ -1,6 +1,7 @@
 """Reading and writing users' files, with every failure turned into an `InputError`."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -70,6 +71,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         try:
             with draft.open("wb") as file:
                 yield file
+            if target.exists():
+                shutil.copymode(target, draft)
             draft.replace(target)
         finally:
             with suppress(OSError):

@@ -26,20 +26,21 @@ class Document:
     table: dict[str, Any]
 
     def source_line(self, keys: Keys) -> int | None:
-        """The line that sets `keys`, or else the nearest table that holds them. tomllib keeps no positions."""
-        wanted = tuple(keyword(part) for key in keys for part in key.split("."))
+        """The line that sets `keys`, or else that of their table. tomllib keeps no positions."""
+        wanted = _split_key(".".join(keys))
         header: Keys = ()
-        best, best_length = None, 0
+        best, best_match = None, (0, False)
         for number, text in enumerate(self.text.split("\n"), 1):
-            if text.lstrip().startswith("[") and (name := re.match(r"\s*\[([^\[\],]+)\]\s*(#|$)", text)):
+            if name := re.match(r"\s*\[([^\[\],]+)\]\s*(#|$)", text):
                 found = header = _split_key(name[1])
             elif "=" in text:
                 found = header + _split_key(text.partition("=")[0])
             else:
                 continue
-            shared = min(len(found), len(wanted))
-            if found[:shared] == wanted[:shared] and shared > best_length:
-                best, best_length = number, shared
+            pairs = list(zip(found, wanted, strict=False))
+            match = (len(pairs), all(a == b for a, b in pairs[-1:]))  # of n and N, the exact one
+            if all(keyword(a) == keyword(b) for a, b in pairs) and match > best_match and pairs:
+                best, best_match = number, match
         return best
 
     @contextmanager
@@ -61,7 +62,9 @@ class Document:
                 add_known_key(found, key, value, known)
         return found
 
-    def check_format(self, version: Any) -> None:
+    def check_format(self) -> None:
+        """Call it first, so that a newer file is named as one before any of its keys is refused."""
+        version = next((value for key, value in self.table.items() if keyword(key) == "format"), FORMAT)
         with self.at("format"):
             if str(version).strip() not in (str(FORMAT), f"{FORMAT}.0"):
                 raise InputError(
@@ -85,7 +88,7 @@ def add_known_key(found: dict[str, Any], key: str, value: Any, known: Collection
 
 
 def _split_key(text: str) -> Keys:
-    return tuple(keyword(part.strip().strip("\"'")) for part in text.split("."))
+    return tuple(part.strip().strip("\"'") for part in text.split("."))
 
 
 def read_toml(path: Path, what: str) -> Document:

@@ -67,6 +67,9 @@ def make_buffer(
     if data is not None:
         if element.scalar:
             data.check_type(np.dtype(element.scalar), name, element.name)
+        if element.width == 3 and data.typed and data.array.ndim > 1 and data.array.shape[-1] == 3:
+            remedy = "Pad each row with a fourth number."
+            raise InputError(f"{name} has rows of three numbers, but a {element.name} takes four", remedy)
         size_bytes = _data_size(name, data, size_bytes)
         check_size(name, size_bytes)
         return Buffer(size_bytes, data, data.origin, owns_contents=False, pad_bytes=pad_bytes)
@@ -101,7 +104,7 @@ def supplied_data(name: str, spec: Spec, element: ValueType, context: Context) -
 def check_size(name: str, size_bytes: int) -> None:
     if size_bytes > MAX_BUFFER_BYTES:
         raise InputError(
-            f"{name} would take {size_bytes:,} bytes; the limit for a buffer is {size_text(MAX_BUFFER_BYTES)}",
+            f"{name} would take {size_bytes:,} bytes; a buffer's limit is {size_text(MAX_BUFFER_BYTES)}",
             "Analyse a smaller launch: far past the L2's size, time grows in step with the data.",
         )
 
@@ -121,7 +124,7 @@ def make_local(parameter: Parameter, spec: Spec, context: Context) -> LocalMemor
     if size_bytes := _size(spec, parameter.type, context, parameter.name):
         return LocalMemory(size_bytes)
     context.assumptions.append(
-        f"The size of __local {parameter.name} was not given: one {parameter.type.name} a work-item is assumed."
+        f"__local {parameter.name} has no size given: one {parameter.type.name} a work-item is assumed."
     )
     return LocalMemory(parameter.type.size_bytes * context.group_size)
 

@@ -1,20 +1,19 @@
 """A request, through the description in its file, to a `Launch`."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from linefill.inputs.files import path_beside, unix_line_ends
-from linefill.inputs.spelling import did_you_mean, quoted, suggest
-from linefill.launch.arguments import by_name, overridden, settle_arguments
+from linefill.inputs.spelling import quoted, suggest
+from linefill.launch.arguments import settle_arguments
 from linefill.launch.build_options import define_words, include_words, option_words
 from linefill.launch.context import Context
 from linefill.launch.description import Description, Entry, read_source
 from linefill.launch.folders import is_folder_of_launches, launches_in
-from linefill.launch.formulas import resolve_params, whole
+from linefill.launch.formulas import Params, resolve_params, whole
 from linefill.launch.legality import check_legal, default_local_size
+from linefill.launch.matching import argument_entries
 from linefill.launch.missing import missing_error
 from linefill.launch.ranges import read_range
 from linefill.launch.replay import is_replay, read_replay
@@ -28,6 +27,7 @@ from linefill.model.launch import Launch
 
 Signatures = Callable[[Source], Sequence[Signature]]
 READERS = {".toml": read_launch_file, ".sim": read_sim_file}
+NOT_SOURCE = (".json", ".html", ".npy", ".bin", ".spv", ".bc", ".ptx", ".py", ".cu", ".yaml", ".csv")
 TEXT_NAME = "kernel.cl"  # what messages call source that is in no file
 
 
@@ -37,10 +37,9 @@ def build_launch(request: Request, device: Device | None, signatures: Signatures
     settings = description.settings
     params = resolve_params(description.params)
     global_size = read_range(settings.get("global"), "global", params, None)
-    source = description.source
-    source = replace(source, options=source.options + define_words(description.defines, params))
+    source = built_source(description, params)
     signature = choose_kernel(settings.get("kernel"), signatures(source), source)
-    entries = _argument_entries(description, request, signature)
+    entries = argument_entries(description, request, signature)
     scalars = [p for p in signature.parameters if p.kind == "value" and p.name not in entries]
     if scalars or global_size is None:
         raise missing_error(scalars, global_size, description, request, signature.name)
@@ -88,6 +87,11 @@ def describe(request: Request) -> Description:
     return description
 
 
+def built_source(description: Description, params: Params) -> Source:
+    options = description.source.options + define_words(description.defines, params)
+    return replace(description.source, options=options)
+
+
 def _open(request: Request) -> Description:
     if request.path is None:
         text = unix_line_ends((request.text or "").removeprefix("\ufeff"))
@@ -100,14 +104,18 @@ def _open(request: Request) -> Description:
         raise InputError(
             f"{path} is a folder of launches, and one is needed here", f"Name one, such as {found[0]}."
         )
-    if reader := READERS.get(path.suffix.lower()):
-        return reader(path)
+    suffix = Path(path.name.lower().removesuffix(".txt")).suffix  # as Notepad may save it
+    if suffix in READERS:
+        return READERS[suffix](path)
+    if suffix in NOT_SOURCE:
+        remedy = "Give OpenCL C source, a launch file (.toml), a .sim file or a replay folder."
+        raise InputError(f"a {suffix} file is not a launch", remedy, str(path))
     return Description(str(path), read_source(path))
 
 
 def named_device(request: Request) -> Entry | None:
     """The device that a launch file names, as `load_device` takes it."""
-    if request.path is None or Path(request.path).suffix.lower() != ".toml":
+    if request.path is None or ".toml" not in Path(request.path).name.lower():
         return None
     if (entry := _open(request).settings.get("device")) is None:
         return None
@@ -115,7 +123,7 @@ def named_device(request: Request) -> Entry | None:
     return replace(entry, value=str(path_beside(entry.folder, name)) if ".toml" in name.lower() else name)
 
 
-def _count(description: Description, key: str, params: Mapping[str, Any], most: int) -> int | None:
+def _count(description: Description, key: str, params: Params, most: int) -> int | None:
     if (entry := description.settings.get(key)) is None:
         return None
     with entry.place():
@@ -135,46 +143,3 @@ def choose_kernel(entry: Entry | None, signatures: Sequence[Signature], source: 
         if (name := str(entry.value).strip()) not in kernels:
             raise InputError(f"{source.name} has no kernel {quoted(name)}", suggest(name, kernels, "kernels"))
     return kernels[name]
-
-
-def _argument_entries(description: Description, request: Request, signature: Signature) -> dict[str, Entry]:
-    entries = by_name(description.args, signature)
-    scalars = [parameter.name for parameter in signature.parameters if parameter.kind == "value"]
-    for name in request.params:
-        if name in description.defines and name not in description.params:
-            continue
-        if name in scalars and (name not in entries or name not in description.declared):
-            entries[name] = Entry(name)
-        elif name not in description.declared and not _mentions(description, request, name):
-            known = [*description.declared, *description.defines, *scalars]
-            remedy = (
-                did_you_mean(name, known)
-                or f"{suggest(name, description.declared, 'parameters')} For a macro, use -D."
-            )
-            raise InputError(f"{description.name} has no parameter {quoted(name)}", remedy)
-    flags = request.args
-    if not isinstance(flags, Mapping):
-        names = [parameter.name for parameter in signature.parameters]
-        if len(flags) != len(names):
-            remedy = f"They are {', '.join(names)}. To leave some out, pass a dict."
-            raise InputError(
-                f"{signature.name} takes {len(names)} arguments, and {len(flags)} are given", remedy
-            )
-        flags = dict(zip(names, flags, strict=True))
-    for name, entry in by_name({str(key): Entry(value) for key, value in flags.items()}, signature).items():
-        entries[name] = overridden(entries.get(name), entry)
-    return entries
-
-
-def _mentions(description: Description, request: Request, name: str) -> bool:
-    """Whether any formula reads a parameter that only --set gives."""
-    tables = (description.settings, description.params, description.defines, description.args)
-    flags = request.args.values() if isinstance(request.args, Mapping) else request.args
-    pending = [*(entry.value for table in tables for entry in table.values()), *flags]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, str) and name in re.findall(r"\w+", value):
-            return True
-        if isinstance(value, Mapping | list | tuple):
-            pending += value.values() if isinstance(value, Mapping) else value
-    return False

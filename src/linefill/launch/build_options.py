@@ -34,8 +34,8 @@ def option_words(options: Any, folder: Path) -> tuple[str, ...]:
 
 def _split(text: str) -> list[str]:
     try:
-        # A backslash before anything but a quote or a space is part of a Windows path.
-        return shlex.split(re.sub(r"""\\(?!["' ])""", "/", text))
+        # A backslash before anything but a quote or a space stands for itself, as in a Windows path.
+        return shlex.split(re.sub(r"""\\(?!["' ])""", r"\\\\", text))
     except ValueError:
         raise InputError(f"a quote is not closed in the options {quoted(text)}") from None
 

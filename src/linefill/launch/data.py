@@ -38,7 +38,7 @@ class Data:
         if self.typed and not same and given.kind != "V":
             raise InputError(
                 f"{name} holds {type_name}, but {self.origin} has {self.array.dtype.name}",
-                f"Convert it with .astype(np.{wanted.name}), or use .view(np.{wanted.name}) to keep its bytes.",
+                f"Convert it with .astype(np.{wanted.name}), or keep its bytes with .view(np.{wanted.name}).",
             )
 
 

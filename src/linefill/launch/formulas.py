@@ -4,6 +4,7 @@ import ast
 import math
 import operator
 import re
+import warnings
 from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -36,6 +37,7 @@ FUNCTIONS = {
     "round_up": lambda size, step: -(-size // step) * step,
 }
 SYNTAX = f"A formula has numbers, parameters, + - * / // % ** << >>, brackets and {', '.join(FUNCTIONS)}."
+ALPHABET = re.compile(r"[\w\s.,()+*/%<>&|-]+")
 C_SUFFIX = re.compile(r"(?<![\w.])((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?:f|ul?|l)\b", re.IGNORECASE)
 
 
@@ -74,7 +76,8 @@ def _parse(text: str) -> ast.expr:
         raise InputError(f"a formula has {len(text):,} characters; the limit is {MAX_FORMULA_CHARACTERS}")
     plain = C_SUFFIX.sub(r"\1", expand_sizes(" ".join(text.split())))
     try:
-        tree = ast.parse(plain, mode="eval").body if re.fullmatch(r"[\w\s.,()+*/%<>&|-]+", plain) else None
+        with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
+            tree = ast.parse(plain, mode="eval").body if ALPHABET.fullmatch(plain) else None
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         tree = None
     if tree and all(isinstance(node, NODES) or _is_number(node) for node in ast.walk(tree)):

@@ -141,7 +141,7 @@ def make_sampler(parameter: Parameter, spec: Spec, context: Context) -> Sampler:
     name, default = parameter.name, Sampler()
     if not spec:
         context.assumptions.append(
-            f"The sampler {name} was not given: unnormalized, {default.addressing} and {default.filter} are assumed."
+            f"The sampler {name} was not given: unnormalized, clamp_to_edge and nearest are assumed."
         )
     normalized = bool(whole(spec.get("normalized", False), context.params, f"{name}: normalized", 0, 1))
     addressing = _choice(spec.get("addressing", default.addressing), ADDRESSING, name, "addressing")

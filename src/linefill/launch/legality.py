@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import prod
 
-from linefill.launch.ranges import shape_text
 from linefill.model.device import Device
 from linefill.model.errors import IllegalLaunchError
 from linefill.model.kernel import Signature
 from linefill.model.launch import Alias, Buffer, Launch, LocalMemory
+from linefill.model.quantities import shape_text
 
 USUAL_GROUP_SIZE = 64  # where no device is known
+ARM_RAGGED_OPTION = "-cl-arm-non-uniform-work-group-size"
 
 Breach = tuple[str, str]  # the limit that is broken, and the remedy
 
@@ -86,7 +87,8 @@ def _group_breaches(launch: Launch, device: Device) -> Iterator[Breach]:
         rounded = tuple(groups * size for groups, size in zip(launch.group_counts, local, strict=True))
         newer = ", or build with -cl-std=CL2.0" if opencl.version >= "2.0" else ""
         yield (
-            f"the global size {shape_text(launch.global_size)} is not a multiple of the local size {shape_text(local)}",
+            f"the global size {shape_text(launch.global_size)} is not a multiple of "
+            f"the local size {shape_text(local)}",
             f"Round the global size up to {_flag(rounded)} and guard the kernel's accesses{newer}.",
         )
 
@@ -101,6 +103,8 @@ def _legal_like(launch: Launch, device: Device, room: int) -> tuple[int, ...]:
 
 def _allows_ragged(launch: Launch, device: Device) -> bool:
     options = launch.source.options
+    if ARM_RAGGED_OPTION in options and "cl_arm_non_uniform_work_group_size" in device.opencl.extensions:
+        return True
     standards = [word.upper().removeprefix("-CL-STD=CL") for word in options if word.startswith("-cl-std=")]
     is_new = bool(standards) and min(standards[-1], device.opencl.version) >= "2.0"
     return is_new and "-cl-uniform-work-group-size" not in options

@@ -45,12 +45,10 @@ def range_items(value: Any) -> list[Any]:
     if not isinstance(value, str):
         return [value]
     text = value.strip()
+    if re.fullmatch(r"[0-9]{1,3}(,[0-9]{3})*,0[0-9]{2}(,[0-9]{3})*", text):  # 1,048,576 is no range
+        return [text]
     if re.fullmatch(r"\[.*\]|\([^()]*\)", text):
         text = text[1:-1]
     if re.fullmatch(r"[1-9]\d*([KM]i)?(( ?[x\u00d7] ?| )\d+([KM]i)?){1,2}", text, re.IGNORECASE):
         return re.findall(r"\d+(?:[KM]i)?", text, re.IGNORECASE)
     return split_list(text.removesuffix(","))
-
-
-def shape_text(sizes: tuple[int, ...]) -> str:
-    return " x ".join(map(str, sizes))

@@ -17,13 +17,12 @@ from linefill.model.errors import InputError
 from linefill.model.kernel import Parameter
 
 # OpenCL's cl_channel_order and cl_channel_type, in the order of their codes.
-ORDERS = dict(enumerate(["r", "a", "rg", "ra", "rgb", "rgba", "bgra", "argb", "intensity", "luminance", "rx", "rgx", "rgbx", "depth"], 0x10B0))
-TYPES = dict(
-    enumerate(
-        ["snorm_int8", "snorm_int16", "unorm_int8", "unorm_int16", "unorm_short_565", "unorm_short_555", "unorm_int_101010", "signed_int8", "signed_int16", "signed_int32", "unsigned_int8", "unsigned_int16", "unsigned_int32", "half_float", "float"],
-        0x10D0,
-    )
-)
+ORDER_NAMES = """r a rg ra rgb rgba bgra argb intensity luminance rx rgx rgbx depth depth_stencil
+    srgb srgbx srgba sbgra abgr"""
+TYPE_NAMES = """snorm_int8 snorm_int16 unorm_int8 unorm_int16 unorm_short_565 unorm_short_555 unorm_int_101010
+    signed_int8 signed_int16 signed_int32 unsigned_int8 unsigned_int16 unsigned_int32 half_float float"""
+ORDERS = dict(enumerate(ORDER_NAMES.split(), 0x10B0))
+TYPES = dict(enumerate(TYPE_NAMES.split(), 0x10D0))
 POSITION = re.compile(r"(?:Argument|Local|Sampler|Image_MetaData_|.*_Arg_)(\d{1,4})(?:\.|_Buffer|_Image)")
 
 

@@ -6,18 +6,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from linefill.inputs.toml import FORMAT, key_text, parse_value, table_text, value_text
-from linefill.launch.arguments import FILE_NAME, by_name, declaration
-from linefill.launch.build import READERS, Signatures, build_launch, choose_kernel, describe
-from linefill.launch.build_options import define_words, option_words
+from linefill.inputs.toml import FORMAT, parse_value, table_text
+from linefill.launch.build import READERS, Signatures, build_launch, built_source, choose_kernel, describe
+from linefill.launch.build_options import option_words
 from linefill.launch.description import Entry
 from linefill.launch.formulas import resolve_params
 from linefill.launch.images import extents_of
+from linefill.launch.matching import argument_entries
 from linefill.launch.missing import example_range, example_value, size_axis
 from linefill.launch.ranges import range_items, read_range
 from linefill.launch.request import Request
+from linefill.launch.short_forms import FILE_NAME, declaration
 from linefill.model.errors import InputError
-from linefill.model.kernel import Parameter
+from linefill.model.kernel import Parameter, Signature
+from linefill.model.launch import Launch
 
 AXIS_NAMES = {1: ("n",), 2: ("width", "height"), 3: ("width", "height", "depth")}
 LOCAL_SIZES = {1: [64], 2: [8, 8], 3: [4, 4, 4]}
@@ -38,62 +40,54 @@ def launch_template(request: Request, device: str | None, folder: Path, signatur
         raise InputError(f"{path} is a launch already", "Give init a file of OpenCL C.")
     description = describe(request)
     params = resolve_params(description.params)
-    source = replace(
-        description.source, options=description.source.options + define_words(description.defines, params)
-    )
+    source = built_source(description, params)
     kernels = signatures(source)
     signature = choose_kernel(description.settings.get("kernel"), kernels, source)
     given_size = read_range(description.settings.get("global"), "global", params, None)
     global_size = given_size or example_range(source.text)
-    if params and given_size:
-        axes = [_value(item) for item in range_items(request.global_size)]
+    if given_size and params:
+        axes = [int(item) if str(item).isdecimal() else item for item in range_items(request.global_size)]
     else:
         axes = list(AXIS_NAMES[len(global_size)])
-        params = dict(zip(axes, global_size, strict=True)) | params
-    given_args = by_name({name: Entry(value) for name, value in dict(request.args).items()}, signature)
-    args = {
-        p.name: given_args[p.name].value
-        if p.name in given_args
-        else p.name
-        if p.name in request.params and p.kind == "value"
-        else _guess(p, axes, global_size)
-        for p in signature.parameters
-    }
+        params = dict(zip(AXIS_NAMES[len(axes)], global_size, strict=True)) | params
+    args = {p.name: _guess(p, axes, global_size) for p in signature.parameters}
+    guessed = replace(description, args={name: Entry(spec) for name, spec in args.items()})
+    args = {name: entry.value for name, entry in argument_entries(guessed, request, signature).items()}
     # Flags that make no launch are refused now, and not when the file is first used.
-    launch = build_launch(
-        replace(request, global_size=axes, params={**params, **request.params}, args=args), None, signatures
-    )
-    top: dict[str, Any] = {
+    launch = build_launch(replace(request, global_size=axes, params=params, args=args), None, signatures)
+    text = _settings_text(request, launch, axes, device, folder) + table_text(params, "params")
+    text += table_text({name: _define(value) for name, value in request.defines.items()}, "defines")
+    name = path.stem if len(kernels) == 1 else signature.name
+    return Template(f"{name}.toml", text + _args_text(signature, args, folder))
+
+
+def _settings_text(
+    request: Request, launch: Launch, axes: list[Any], device: str | None, folder: Path
+) -> str:
+    words = option_words(request.options, Path())
+    table = {
         "format": FORMAT,
-        "source": _relative(path, folder),
-        "kernel": signature.name,
+        "source": _relative(launch.source.name, folder),
+        "kernel": launch.signature.name,
         "global": axes,
-    }
-    optional = {
-        "local": None if launch.local_size_assumed else list(launch.local_size),
-        "offset": list(launch.offset) if any(launch.offset) else None,
+        "local": not launch.local_size_assumed and launch.local_size,
+        "offset": any(launch.offset) and launch.offset,
         "registers": launch.registers,
-        "options": [
-            f"-I{_relative(Path(w[2:]), folder)}" if w.startswith("-I") else w
-            for w in option_words(request.options, Path())
-        ],
-        "includes": [_relative(Path(include), folder) for include in request.includes],
-        "device": _relative(Path(device), folder) if device and ".toml" in device else device,
+        "options": [f"-I{_relative(word[2:], folder)}" if word.startswith("-I") else word for word in words],
+        "includes": [_relative(include, folder) for include in request.includes],
+        "device": _relative(device, folder) if device and ".toml" in device else device,
     }
-    text = table_text(top | {key: value for key, value in optional.items() if value})
-    if launch.local_size_assumed:
-        text += f"# local = {LOCAL_SIZES[len(axes)]}  # without it, the size that the driver would probably pick\n"
-    text += table_text(params, "params") + table_text(
-        {k: _define(v) for k, v in request.defines.items()}, "defines"
+    hint = f"# local = {LOCAL_SIZES[len(axes)]}  # without it, the driver's probable pick\n"
+    return (
+        table_text({key: value for key, value in table.items() if value}) + hint * launch.local_size_assumed
     )
-    if args:
-        rows = {
-            f"{key_text(p.name)} = {value_text(_moved(args[p.name], folder))}": declaration(p)
-            for p in signature.parameters
-        }
-        width = min(max(map(len, rows)), 60)
-        text += f"\n[args]\n{ARGS_HELP}" + "".join(f"{row:{width}}  # {kind}\n" for row, kind in rows.items())
-    return Template(f"{path.stem if len(kernels) == 1 else signature.name}.toml", text)
+
+
+def _args_text(signature: Signature, args: Mapping[str, Any], folder: Path) -> str:
+    rows = {table_text({p.name: _moved(args[p.name], folder)}).rstrip(): p for p in signature.parameters}
+    width = min(max(map(len, rows), default=0), 60)
+    lines = [f"{row:{width}}  # {declaration(parameter)}\n" for row, parameter in rows.items()]
+    return f"\n[args]\n{ARGS_HELP}{''.join(lines)}"
 
 
 def _guess(parameter: Parameter, axes: list[Any], global_size: tuple[int, ...]) -> Any:
@@ -112,17 +106,13 @@ def _guess(parameter: Parameter, axes: list[Any], global_size: tuple[int, ...]) 
     return example_value(parameter, global_size) if axis is None else axes[axis]
 
 
-def _value(item: Any) -> Any:
-    return int(item) if str(item).isdecimal() else item
-
-
 def _define(value: Any) -> Any:
     """Only a plain integer loses its quotes: TOML would respell 1.0f, 0x10 or 1e3."""
     parsed = parse_value(str(value))
     return parsed if type(parsed) is int and str(parsed) == value else value
 
 
-def _relative(path: Path, folder: Path) -> str:
+def _relative(path: str | Path, folder: Path) -> str:
     return Path(os.path.relpath(path, folder)).as_posix()
 
 
@@ -131,5 +121,5 @@ def _moved(spec: Any, folder: Path) -> Any:
     if isinstance(spec, str) and FILE_NAME.search(spec) and Path(spec).is_file():
         spec = {"file": spec}
     if isinstance(spec, Mapping) and "file" in spec:
-        return {**spec, "file": _relative(Path(spec["file"]), folder)}
+        return {**spec, "file": _relative(spec["file"], folder)}
     return spec

@@ -26,8 +26,7 @@ def read_launch_file(path: Path) -> Description:
     document = read_toml(path, "launch file")
     if is_device_file(document):
         raise InputError("this is a device file, not a launch", "Give it after -d.", str(path))
-    # A newer format is named before any of its keys is refused.
-    document.check_format(next((v for key, v in document.table.items() if keyword(key) == "format"), FORMAT))
+    document.check_format()
     top = document.known_keys(document.table, KEYS)
     folder = path.parent
 

@@ -67,7 +67,7 @@ def make_value(parameter: Parameter, spec: Any, params: Params, folder: Path) ->
         data = bytes(declared.size_bytes)
     else:
         raise InputError(
-            f"{name} is a {declared.name}, a struct of {declared.size_bytes} bytes, so it cannot be {quoted(spec)}",
+            f"{name} is a struct ({declared.name}, {declared.size_bytes} bytes), not {quoted(spec)}",
             'Give { fields = [{ int = 3 }, { float = 0.5 }] }, { hex = "0300..." }, or 0 for all zeros.',
         )
     if len(data) != declared.size_bytes:
