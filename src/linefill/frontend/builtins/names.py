@@ -7,7 +7,7 @@ from linefill.frontend.builtins.generics import Bindings
 _WIDTH = r"(?P<N>2|3|4|8|16)"
 _ROUNDING = r"(?:_(?P<ROUNDING>rte|rtz|rtp|rtn))?"
 _LIBM_UNARY = (
-    "acos|acosh|asin|asinh|atan|atanh|cbrt|ceil|cos|cosh|erf|erfc|exp|exp2|expm1|fabs|floor|lgamma|log|log2"
+    "acos|acosh|asin|asinh|atan|atanh|ceil|cos|cosh|erf|erfc|exp|exp2|expm1|fabs|floor|lgamma|log|log2"
     "|log10|log1p|logb|rint|round|sin|sinh|sqrt|tan|tanh|tgamma|trunc"
 )
 _LIBM_BINARY = "atan2|copysign|fdim|fmax|fmin|fmod|hypot|pow|remainder"

@@ -42,7 +42,9 @@ class Library:
 
 @cache
 def library() -> Library:
-    functions, helpers, preambles = defaultdict(list), defaultdict(list), {}
+    functions: dict[str, list[Template]] = defaultdict(list)
+    helpers: dict[str, list[Template]] = defaultdict(list)
+    preambles = {}
     for path in sorted(_FOLDER.glob("*.cl")):
         text = _COMMENT.sub("", path.read_text(encoding="utf-8"))
         preambles[path.stem] = re.sub(r"\n\s*\n", "\n", _FUNCTION.sub("", text))

@@ -43,6 +43,8 @@ realN normalize(realN v) {
         }
         sum = sum_of_squares(v, scale = 1);
     }
-    for (int i = 0; i < N; i++) COMPONENT(real, v, i) = COMPONENT(real, v, i) * scale / __builtin_sqrt(sum);
+    /* Scaling up comes before the division and scaling down after it, so that small components survive. */
+    for (int i = 0; i < N; i++)
+        COMPONENT(real, v, i) = COMPONENT(real, v, i) * MAX(scale, 1) / __builtin_sqrt(sum) * MIN(scale, 1);
     return v;
 }

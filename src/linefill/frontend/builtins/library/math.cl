@@ -36,6 +36,12 @@ real sinpi(real x) { return sin_pi(x); }
 real cospi(real x) { return cos_pi(x); }
 real tanpi(real x) { return sin_pi(x) / cos_pi(x); }
 
+/* glibc's is up to 4 ulps off, where OpenCL allows 2. One step of Newton's method mends that. */
+real cbrt(real x) {
+    double root = __builtin_cbrt(x);
+    return __builtin_isnormal(root) ? root + (x / (root * root) - root) / 3 : root;
+}
+
 real pown(real x, int n) { return __builtin_pow(x, n); }
 
 real powr(real x, real y) {
@@ -49,7 +55,7 @@ real rootn(real x, int n) {
     double size = __builtin_fabs(x), inverse = 1.0 / n, root = __builtin_pow(size, inverse);
     /* The rounding of 1 / n is magnified by log x, which double cannot absorb. */
     if (sizeof(x) == 8 && __builtin_isnormal(root) && __builtin_isfinite(size))
-        root += root * __builtin_log(size) * (__builtin_fma(-inverse, n, 1) / n);
+        root += root * (__builtin_log(size) * __builtin_fma(-inverse, n, 1) / n);
     return n % 2 ? __builtin_copysign(root, x) : root;
 }
 

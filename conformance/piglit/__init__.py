@@ -1,0 +1,1 @@
+"""A runner for the OpenCL program tests of piglit."""

@@ -1,0 +1,46 @@
+"""python -m conformance.piglit [--whole] [NAME...]"""
+
+import argparse
+import sys
+import tomllib
+import zlib
+from pathlib import Path
+
+from conformance.batch import add_batch_options, outcomes
+from conformance.debian import piglit_folder
+from conformance.piglit.judge import failure
+from conformance.piglit.program import test_files
+
+_FIXED_PART = 8  # one file in this many, chosen by a hash of its name
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Runs piglit's OpenCL program tests through linefill.")
+    add_batch_options(parser, "piglit's folder, which holds tests/ and generated_tests/")
+    options = parser.parse_args()
+    folder = (options.folder or piglit_folder()).resolve()
+    names = test_files(folder)
+    if options.names:
+        names = [name for name in names if any(part in name for part in options.names)]
+    elif not options.whole:
+        names = [name for name in names if zlib.crc32(name.encode()) % _FIXED_PART == 0]
+    left = tomllib.loads(Path(__file__).with_name("left.toml").read_text(encoding="utf-8"))
+    passed = surprises = 0
+    for name, problem in outcomes(failure, folder, names, options.jobs):
+        passed += problem is None
+        surprises += (problem is None) == (name in left)
+        if name in left:
+            print(
+                f"left  {name}: {left[name]}" if problem else f"PASSES, but is in left.toml: {name}",
+                flush=True,
+            )
+        elif problem:
+            print(f"FAIL  {name}: {problem}", flush=True)
+        elif options.verbose:
+            print(f"pass  {name}", flush=True)
+    print(f"{passed} of {len(names)} files pass")
+    return int(surprises > 0 or not names)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,107 @@
+"""Runs one kernel on NumPy arrays through the front end and the executor."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+import msgspec
+import numpy as np
+
+from linefill import executor, frontend
+from linefill.devices import load_device
+from linefill.model.device import Device
+from linefill.model.errors import KernelFaultError
+from linefill.model.kernel import Parameter, Source
+from linefill.model.launch import Argument, Buffer, Image, Launch, Value
+
+EXTENSIONS = (
+    "cl_arm_integer_dot_product_accumulate_int8",
+    "cl_arm_integer_dot_product_accumulate_int16",
+    "cl_arm_integer_dot_product_accumulate_saturate_int8",
+    "cl_arm_integer_dot_product_int8",
+    "cl_khr_3d_image_writes",
+    "cl_khr_depth_images",
+    "cl_khr_extended_bit_ops",
+    "cl_khr_fp16",
+    "cl_khr_fp64",
+    "cl_khr_global_int32_base_atomics",
+    "cl_khr_global_int32_extended_atomics",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
+    "cl_khr_integer_dot_product",
+    "cl_khr_local_int32_base_atomics",
+    "cl_khr_local_int32_extended_atomics",
+    "cl_khr_subgroup_ballot",
+    "cl_khr_subgroup_clustered_reduce",
+    "cl_khr_subgroup_extended_types",
+    "cl_khr_subgroup_non_uniform_arithmetic",
+    "cl_khr_subgroup_non_uniform_vote",
+    "cl_khr_subgroup_rotate",
+    "cl_khr_subgroup_shuffle",
+    "cl_khr_subgroup_shuffle_relative",
+    "cl_khr_subgroups",
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_device",
+    "__opencl_c_generic_address_space",
+    "__opencl_c_integer_dot_product_input_4x8bit",
+    "__opencl_c_read_write_images",
+    "__opencl_c_work_group_collective_functions",
+)
+
+
+@dataclass(frozen=True)
+class Texels:
+    """An image: an array of shape (slices or layers, rows, columns, channels), and its format."""
+
+    array: np.ndarray
+    order: str = "rgba"
+    data_type: str = "float"
+
+
+@cache
+def complete_device(warp_width: int = 32) -> Device:
+    """An H100 with every extension that linefill has built-ins for, so that no test is skipped for one."""
+    device = load_device("h100")
+    opencl = msgspec.structs.replace(device.opencl, version="3.0", extensions=EXTENSIONS)
+    return msgspec.structs.replace(device, opencl=opencl, warp_width=warp_width)
+
+
+def run_kernel(
+    source: Source,
+    name: str,
+    sizes: tuple[tuple[int, ...], tuple[int, ...]],
+    arguments: Sequence[object],
+    offset: tuple[int, ...] | None = None,
+    warp_width: int = 32,
+) -> list[np.ndarray | None]:
+    """Returns what each array or image holds afterwards. `sizes` is the global size and the local size."""
+    device = complete_device(warp_width)
+    signature = next(found for found in frontend.signatures(source, device) if found.name == name)
+    given = list(zip(signature.parameters, arguments, strict=True))
+    named = {parameter.name: _argument(parameter, value) for parameter, value in given}
+    result = executor.run(Launch(source, signature, *sizes, offset or (0,) * len(sizes[0]), named), device)
+    if result.faults:
+        raise KernelFaultError(result.faults)
+    return [_afterwards(result.buffers.get(parameter.name), value) for parameter, value in given]
+
+
+def _argument(parameter: Parameter, value: object) -> Argument:
+    if isinstance(value, Texels):
+        slices, height, width, _ = value.array.shape
+        image = Image(_buffer(value.array), width, height, slices, 1, value.order, value.data_type)
+        return replace(image, depth=1, layers=slices) if "array" in parameter.type.name else image
+    if isinstance(value, np.ndarray | np.generic):
+        return Value(value.tobytes()) if parameter.kind == "value" else _buffer(value)
+    return value
+
+
+def _buffer(array: np.ndarray) -> Buffer:
+    return Buffer(array.nbytes, lambda _: np.frombuffer(array.tobytes(), np.uint8).copy(), "the test's data")
+
+
+def _afterwards(contents: np.ndarray | None, value: object) -> np.ndarray | None:
+    before = value.array if isinstance(value, Texels) else value
+    if contents is None or not isinstance(before, np.ndarray):
+        return None
+    return contents.view(before.dtype).reshape(before.shape)
