@@ -37,6 +37,9 @@ class Compiler(Part, frozen=True, kw_only=True):
     unroll_threshold: CountOrNone  # a counted loop is unrolled whole up to about this many instructions
     unroll_count: Count  # other small loops are unrolled this many times
     merged_spaces: tuple[Literal["global", "local", "constant"], ...]  # where adjacent accesses become one
+    aligned_accesses: bool = False  # whether a wide access must be known to be aligned, or else is split
+    registers_for_loads: Count = 1  # it issues loads ahead of their use until they fill this many
+    merges_atomics: bool = False  # a warp's atomics on a visibly common address become one
 
 
 class Occupancy(Part, frozen=True, kw_only=True):
@@ -54,7 +57,8 @@ class Dispatch(Part, frozen=True, kw_only=True):
     group_interval_cycles: Cycles  # between two groups' starts, over the whole device
     warp_interval_cycles: Cycles  # between two warps' starts on one core
     group_latency_cycles: Cycles  # from a group's end until the next runs in its place
-    barrier_cycles: Cycles
+    barrier_cycles: Cycles  # from the last warp's arrival until the group goes on
+    barrier_warp_cycles: Cycles = 0  # between two warps' arrivals on one core
     kernel_overhead_ns: Cycles  # the duration of an empty kernel
 
 
@@ -90,6 +94,7 @@ class L1(Cache, frozen=True, kw_only=True):
     requests_per_cycle: Rate
     lines_per_cycle: Rate  # tag look-ups
     outstanding_misses: Count  # lines
+    reserved_bytes: CountOrNone = 0  # of its size, what never holds cached data
 
 
 class L2(Cache, frozen=True, kw_only=True):
@@ -98,6 +103,10 @@ class L2(Cache, frozen=True, kw_only=True):
     slices: Count
     slice_lines_per_cycle: Rate
     slice_bytes_per_cycle: Rate
+    write_cost: Rate = 1  # how much longer a byte takes to write than to read, on the link and in a slice
+    interleave_bytes: CountOrNone = 0  # this many contiguous bytes lie in one slice; 0: one line
+    merged_reads: Rate = 1  # how many cores' reads of a line it serves as one, if they come together
+    partly_written_lines: CountOrNone = 0  # it keeps this many, and reads DRAM to clean one; 0: no need to
     partitions: Count = 1  # each core reads through its own, which keeps a copy of far data
     far_latency_cycles: Cycles = 0  # added when the line's home is another partition
 
@@ -112,19 +121,22 @@ class Local(Part, frozen=True, kw_only=True):
     latency_cycles: Cycles = 0
     reserved_bytes: CountOrNone = 0  # the driver's own, for each group
     carve_outs_bytes: tuple[CountOrNone, ...] = ()  # the shares of the L1's pool that it can take
+    carve_out_headroom: Rate = 1  # the driver picks a share for this many times what the groups need
 
 
 class Dram(Part, frozen=True, kw_only=True):
     gigabytes_per_second: Rate  # sustained, for a sequential read
-    latency_cycles: Cycles  # of a load that misses every cache, from issue to use
+    latency_cycles: Cycles  # of a load that misses every cache, from issue to use, by the near partition
     burst_bytes: Count  # the least that it reads
     page_bytes: Count
-    page_miss_bytes: Cycles  # opening a page takes as long as moving this many bytes
+    page_miss_bytes: Cycles  # a transfer that opens a page takes at least as long as moving this many
+    open_pages: Count = 16  # how many it can keep open, or wait with so as to serve them together
+    queue_cycles: Cycles = 0  # the mean wait at half load
 
 
 class Atomics(Part, frozen=True, kw_only=True):
     level: Literal["l1", "l2"]  # where global atomics are done
-    cycles: Cycles  # between two atomics on one address
+    cycles: Cycles  # between two atomics in one slice of the L2, or on one line of the L1s
 
 
 class Provenance(Struct, frozen=True):

@@ -1,1 +1,23 @@
-"""Dispatch, warp order, coalescing, caches, DRAM, time and sampling."""
+"""Dispatch, warp order, coalescing, caches, DRAM, time and sampling: a kernel's launch to a Simulation."""
+
+from linefill.model.device import Device
+from linefill.model.ir import Kernel
+from linefill.model.launch import Launch
+from linefill.model.progress import Progress
+from linefill.model.settings import Settings
+from linefill.simulator.engine.native import load_entry_points
+from linefill.simulator.readout import read_out
+from linefill.simulator.results import BufferCounts, Simulation, SiteCounts
+from linefill.simulator.sampling import run_launch
+from linefill.simulator.scene import set_scene
+
+__all__ = ["BufferCounts", "Simulation", "SiteCounts", "simulate"]
+
+
+def simulate(
+    kernel: Kernel, launch: Launch, device: Device, settings: Settings, progress: Progress
+) -> Simulation:
+    progress("Preparing the launch", None)
+    scene = set_scene(kernel, launch, device, settings.runaway_limit)
+    load_entry_points(progress)
+    return read_out(scene, run_launch(scene, settings, progress))

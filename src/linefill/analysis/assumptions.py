@@ -1,0 +1,57 @@
+"""What the figures rest on that the user did not say."""
+
+from collections.abc import Iterable, Iterator
+
+from linefill.model.device import Device
+from linefill.model.launch import Buffer, Image
+from linefill.model.quantities import bytes_text, shape_text
+from linefill.simulator import Simulation
+
+
+def assumptions(simulation: Simulation, device: Device) -> Iterator[str]:
+    launch, kernel = simulation.launch, simulation.kernel
+    yield from launch.assumptions
+    if launch.local_size_assumed:
+        yield f"No local size was given; the driver would probably pick {shape_text(launch.local_size)}."
+    buffers = {
+        name: argument.texels if isinstance(argument, Image) else argument
+        for name, argument in launch.arguments.items()
+        if isinstance(argument, Buffer | Image)
+    }
+    if sized := [f"{name} ({bytes_text(b.size_bytes)})" for name, b in buffers.items() if b.size_assumed]:
+        yield f"Sized from what the kernel touches: {_listed(sized)}."
+    for name, buffer in buffers.items():
+        reaches = [
+            what
+            for what, names in (("Addresses", kernel.address_buffers), ("branches", kernel.branch_buffers))
+            if name in names
+        ]
+        if reaches and buffer.made_up:
+            subject = " and ".join(reaches).capitalize()
+            yield f"{subject} depend on {name}, whose contents are made up ({buffer.origin}). Real data may change every figure."
+        elif name in kernel.address_buffers:
+            yield f"Addresses depend on {name} ({buffer.origin}), so the figures hold for such data."
+    if simulation.private_bytes:
+        arrays = _listed(variable.name for variable in kernel.variables if variable.space == "private")
+        yield f"{arrays} could not be kept in registers, and is taken to lie in cached memory."
+    if any(site.space == "image" for site in kernel.sites):
+        yield "Drivers keep their image layouts to themselves; texels are taken to lie in tiles of four rows."
+    conflicts = {eviction.level for eviction in simulation.evictions}
+    if guessed := [
+        level.upper() for level in sorted(conflicts) if _hash_is_a_guess(simulation, device, level)
+    ]:
+        yield f"Conflict misses depend on how addresses map to sets, which is not published for this {_listed(guessed)}."
+
+
+def _hash_is_a_guess(simulation: Simulation, device: Device, level: str) -> bool:
+    origin = device.provenance.get(f"{level}.set_index")
+    misses = sum(
+        site.missed_sectors if level == "l1" else site.l2_missed_sectors for site in simulation.sites
+    )
+    conflicts = sum(eviction.misses for eviction in simulation.evictions if eviction.level == level)
+    return origin is not None and origin.kind in ("assumed", "fitted") and conflicts > 0.2 * misses
+
+
+def _listed(names: Iterable[str]) -> str:
+    *others, last = list(dict.fromkeys(names)) or ["A private array"]
+    return f"{', '.join(others)} and {last}" if others else last

@@ -1,0 +1,175 @@
+"""Compiles and simulates a launch, and writes down the Profile without its findings."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import structs
+
+from linefill import devices, frontend
+from linefill.analysis.assumptions import assumptions
+from linefill.analysis.buffers import buffer_profiles
+from linefill.analysis.sites import site_profiles
+from linefill.analysis.verdict import bottleneck_of, verdict
+from linefill.model.device import Device
+from linefill.model.ir import Removed
+from linefill.model.launch import Launch
+from linefill.model.profile import (
+    DeviceSummary,
+    LaunchSummary,
+    Misses,
+    OccupancySummary,
+    Profile,
+    RemovedAccess,
+    SiteProfile,
+    Totals,
+)
+from linefill.model.progress import Progress
+from linefill.model.settings import Settings
+from linefill.simulator import Simulation, simulate
+
+FLOAT_BITS = 32
+
+
+def profile_launch(
+    launch: Launch, device: Device, settings: Settings, progress: Progress
+) -> tuple[Profile, Simulation]:
+    progress("Compiling the kernel", None)
+    kernel = frontend.compile_kernel(launch.source, launch.signature.name, device)
+    simulation = simulate(kernel, launch, device, settings, progress)
+    bottleneck = bottleneck_of(simulation.utilisation)
+    sites = site_profiles(simulation, bottleneck)
+    totals = _totals(simulation, sites, device)
+    dram_bytes = totals.dram_read_bytes + totals.dram_write_bytes + totals.dirty_bytes_left
+    profile = Profile(
+        device=_device_summary(device, simulation),
+        launch=_launch_summary(simulation.launch, settings),
+        verdict="",
+        sampled=simulation.sampled,
+        sample=simulation.sample,
+        time_ns=round(simulation.time_ns, 1),
+        launch_overhead_ns=device.opencl.launch_overhead_ns,
+        bottleneck=bottleneck,
+        utilisation={unit: round(share, 4) for unit, share in simulation.utilisation.items()},
+        operations_per_byte=totals.float_operations / dram_bytes if dram_bytes else None,
+        occupancy=_occupancy(simulation, device),
+        totals=totals,
+        sites=sites,
+        buffers=buffer_profiles(simulation, sites),
+        evictions=simulation.evictions,
+        miss_curves=simulation.miss_curves,
+        removed=tuple(map(_removed, kernel.removed)),
+        assumptions=tuple(assumptions(simulation, device)),
+        findings=(),
+        faults=simulation.faults,
+        sources=kernel.sources,
+    )
+    return structs.replace(profile, verdict=verdict(profile)), simulation
+
+
+def _device_summary(device: Device, simulation: Simulation) -> DeviceSummary:
+    figures, arithmetic = devices.figures_of(device), device.arithmetic
+    lanes = arithmetic.float_lanes * max(arithmetic.vector_bits // FLOAT_BITS, 1)
+    return DeviceSummary(
+        id=device.id,
+        name=device.name,
+        checked=device.checked,
+        checked_how=device.checked_how,
+        cores=device.cores,
+        warp_width=device.warp_width,
+        sector_bytes=device.l1.sector_bytes,
+        cache_line_bytes=device.l1.line_bytes,
+        l1_bytes=simulation.residency.l1_bytes,
+        l2_bytes=device.l2.size_bytes,
+        local_dedicated=device.local.dedicated,
+        local_banks=device.local.banks,
+        local_bank_bytes=device.local.bank_bytes,
+        max_access_bytes=device.l1.max_access_bytes,
+        dram_gigabytes_per_second=device.dram.gigabytes_per_second,
+        peak_gigaflops=2 * lanes * device.cores * device.clock_mhz / 1000,
+        overrides={
+            name: str(figures[name])
+            for name, origin in device.provenance.items()
+            if origin == devices.OVERRIDE
+        },
+    )
+
+
+def _launch_summary(launch: Launch, settings: Settings) -> LaunchSummary:
+    return LaunchSummary(
+        name=launch.name,
+        file=launch.source.name,
+        kernel=launch.signature.name,
+        global_size=launch.global_size,
+        local_size=launch.local_size,
+        offset=launch.offset,
+        params=dict(launch.params),
+        groups=launch.groups,
+        warm=settings.warm,
+    )
+
+
+def _occupancy(simulation: Simulation, device: Device) -> OccupancySummary:
+    fit, launch = simulation.residency, simulation.launch
+    threads = fit.groups * launch.group_size if fit.whole_groups or device.warp_width > 1 else fit.warps
+    return OccupancySummary(
+        threads_per_core=threads,
+        groups_per_core=fit.groups,
+        limited_by=fit.limited_by,
+        max_threads_per_core=device.occupancy.max_threads,
+        registers=fit.registers,
+        registers_estimated=launch.registers is None,
+        local_bytes_per_group=simulation.local_bytes,
+        private_bytes_per_item=simulation.private_bytes,
+        waves=round(launch.groups * launch.group_size / (threads * device.cores), 3),
+    )
+
+
+def _totals(simulation: Simulation, sites: Sequence[SiteProfile], device: Device) -> Totals:
+    def total(field: str, spaces: str = "", kinds: str = "") -> int:
+        chosen = (s for s in sites if s.space in (spaces or s.space) and s.kind in (kinds or s.kind))
+        return sum(getattr(site, field) for site in chosen)
+
+    buffers = "global constant"  # __constant data is global memory that is only read
+    cached = f"{buffers} private" if device.local.dedicated else f"{buffers} private local"
+    dirty_left = min(round(simulation.dirty_bytes_left), total("dram_write_bytes"))
+    return Totals(
+        load_requests=total("requests", buffers, "load"),
+        load_sectors=total("sectors", buffers, "load"),
+        load_sector_hits=total("sector_hits", buffers, "load"),
+        store_requests=total("requests", buffers, "store"),
+        store_sectors=total("sectors", buffers, "store"),
+        atomic_requests=total("requests", buffers, "atomic"),
+        atomic_sectors=total("sectors", buffers, "atomic"),
+        local_load_wavefronts=total("wavefronts", "local", "load"),
+        local_store_wavefronts=total("wavefronts", "local", "store"),
+        requested_read_bytes=total("requested_bytes", cached, "load"),
+        requested_write_bytes=total("requested_bytes", f"{cached} image", "store atomic"),
+        local_bytes=total("requested_bytes", "local"),
+        texture_bytes=total("requested_bytes", "image", "load"),
+        l2_read_bytes=total("l2_read_bytes"),
+        l2_write_bytes=total("l2_write_bytes"),
+        dram_read_bytes=total("dram_read_bytes"),
+        dram_write_bytes=total("dram_write_bytes") - dirty_left,
+        dirty_bytes_left=dirty_left,
+        l1_misses=_sum_misses(site.l1_misses for site in sites),
+        l2_misses=_sum_misses(site.l2_misses for site in sites),
+        warp_instructions=round(simulation.warp_instructions),
+        float_operations=round(simulation.float_operations),
+    )
+
+
+def _sum_misses(misses: Iterable[Misses]) -> Misses:
+    rows = [structs.asdict(row) for row in misses]
+    return Misses(**{cause: sum(row[cause] for row in rows) for cause in Misses.__struct_fields__})
+
+
+def _removed(removed: Removed) -> RemovedAccess:
+    site, place = removed.site, removed.site.location
+    return RemovedAccess(
+        file=place.file,
+        source_line=place.source_line,
+        column=place.column,
+        buffer=site.buffer,
+        space=site.space,
+        kind=site.kind,
+        how=removed.how,
+    )

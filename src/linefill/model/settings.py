@@ -1,0 +1,12 @@
+"""How an analysis is run."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    exact: bool = False  # simulate every group
+    warm: bool = False  # the L2 holds what an earlier run of the same launch left there
+    findings: bool = True
+    effort: float = 1.0  # scales the budget beyond which a launch is sampled
+    runaway_limit: int | None = None  # warp instructions for one group

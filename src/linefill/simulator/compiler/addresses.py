@@ -1,0 +1,103 @@
+"""Addresses as sums of multiples of unknown values, which tells neighbours and alignment."""
+
+from dataclasses import dataclass
+
+from linefill.model.ir import Instruction, Operand
+from linefill.simulator.compiler.dataflow import Dataflow
+
+WIDEST_ALIGNMENT = 128
+MOST_TERMS = 8  # longer sums stay opaque, which keeps the work linear
+CASTS = frozenset(["sext", "zext", "trunc", "bitcast", "addrspacecast", "freeze"])
+
+Terms = frozenset[tuple[str, int]]
+
+
+@dataclass(frozen=True)
+class Sum:
+    terms: Terms = frozenset()  # (value, factor)
+    constant: int = 0
+
+    def __add__(self, other: "Sum") -> "Sum":
+        factors = dict(self.terms)
+        for name, factor in other.terms:
+            factors[name] = factors.get(name, 0) + factor
+        return Sum(frozenset(term for term in factors.items() if term[1]), self.constant + other.constant)
+
+    def __mul__(self, factor: int) -> "Sum":
+        return Sum(
+            frozenset((name, own * factor) for name, own in self.terms if factor), self.constant * factor
+        )
+
+
+def _power_of_two_in(number: int) -> int:
+    return min(number & -number, WIDEST_ALIGNMENT) or WIDEST_ALIGNMENT
+
+
+class Addresses:
+    """Indices are taken not to wrap, as compilers take signed ones."""
+
+    def __init__(self, dataflow: Dataflow, variable_alignment: int) -> None:
+        self.dataflow = dataflow
+        self.variable_alignment = variable_alignment
+        self.sums: dict[str, Sum] = {}
+        for name, instruction in dataflow.definitions.items():
+            if (
+                instruction.type.width == 1
+                and (total := self._sum(instruction))
+                and len(total.terms) <= MOST_TERMS
+            ):
+                self.sums[name] = total
+
+    def of(self, operand: Operand) -> Sum:
+        if operand.name:
+            return self.sums.get(operand.name) or Sum(frozenset([(operand.name, 1)]))
+        return (
+            Sum(constant=operand.value) if operand.value is not None else Sum(frozenset([(operand.text, 1)]))
+        )
+
+    def alignment(self, total: Sum, depth: int = 2) -> int:
+        factors = [factor * self._value_alignment(name, depth) for name, factor in total.terms]
+        return min(_power_of_two_in(number) for number in [total.constant, *factors])
+
+    def _sum(self, instruction: Instruction) -> Sum | None:
+        opcode, operands = instruction.opcode, instruction.operands
+        if opcode == "getelementptr":
+            start = self.of(operands[0]) + Sum(constant=instruction.offset_bytes)
+            return sum((self.of(index) * stride for index, stride in instruction.terms), start)
+        if opcode in CASTS and operands[0].type.kind in ("int", "pointer") and operands[0].type.width == 1:
+            return self.of(operands[0])
+        if opcode == "add" or (opcode == "or" and "disjoint" in instruction.flags):
+            return self.of(operands[0]) + self.of(operands[1])
+        if opcode == "sub":
+            return self.of(operands[0]) + self.of(operands[1]) * -1
+        constant = operands[1].value if len(operands) == 2 else None
+        if constant is None:
+            return None
+        if opcode == "mul":
+            return self.of(operands[0]) * constant
+        if opcode == "shl" and 0 <= constant < 64:
+            return self.of(operands[0]) * (1 << constant)
+        if opcode == "ashr" and 0 <= constant < 64:  # LLVM spells a sign extension as two shifts
+            shifted = self.of(operands[0])
+            if all(
+                n % (1 << constant) == 0 for n in [shifted.constant, *(factor for _, factor in shifted.terms)]
+            ):
+                terms = frozenset((name, factor >> constant) for name, factor in shifted.terms)
+                return Sum(terms, shifted.constant >> constant)
+        return None
+
+    def _value_alignment(self, name: str, depth: int) -> int:
+        instruction = self.dataflow.definitions.get(name)
+        if name.startswith("@") or (instruction and instruction.opcode == "alloca"):
+            return self.variable_alignment  # the compiler places these itself
+        if instruction is None or not depth:
+            return 1
+        parts = [self.of(operand) for operand in instruction.operands]
+        if instruction.opcode == "phi":
+            steps = (
+                part + Sum(frozenset([(name, -1)])) if (name, 1) in part.terms else part for part in parts
+            )
+            return min(self.alignment(step, depth - 1) for step in steps)
+        if instruction.opcode in ("and", "mul"):
+            return max(self.alignment(part, depth - 1) for part in parts)
+        return 1

@@ -1,0 +1,139 @@
+"""A sectored, set-associative cache with LRU replacement. Parts of a line are masks of its 4-byte words."""
+
+from linefill.simulator.engine.native import count_bits, inlined
+from linefill.simulator.engine.structs import U16, U32, Array, Struct
+
+WORD_SHIFT = 2
+WORD_BYTES = 1 << WORD_SHIFT
+MODULO, SCATTERED, XOR = range(3)
+EMPTY = -1 << 32  # the key of a way that holds no line
+LOW_HALF = 0xFFFFFFFF
+# Multiplying by 2^32 over the golden ratio spreads any run of evenly spaced numbers almost evenly.
+GOLDEN = 0x9E3779B1
+
+
+class Granule(Struct):
+    """Equal parts of a line: sectors, or DRAM bursts."""
+
+    size_bytes: int
+    words: int
+    last_words: int  # the last word of each part
+
+
+class Way(Struct):
+    ready: float  # when `arriving` is there
+    valid: U32
+    arriving: U32  # the latest fill
+    dirty: U32
+    used: U32  # words that work-items asked for
+    writer: U32  # the step that last wrote here
+    read_in: U16  # the low bits of the quantum in which it was last read
+    opens_page: U16  # whether writing it back opens a DRAM page
+
+
+class Cache(Struct):
+    """All caches of one level. Each core, or each part of a split L2, has its own `copy`."""
+
+    line_shift: int
+    sector: Granule
+    sets: int
+    associativity: int
+    set_index: int
+    set_bit_count: int
+    set_bits: Array[int]  # for each bit of the set, the bits of the line number that are XORed
+    latency: float
+    cycles_per_byte: float
+    clock: int
+    keys: Array[int]  # each way's line in the high half, and the clock of its last use in the low half
+    ways: Array[Way]
+
+
+@inlined
+def touched_parts(granule: Granule, words: int) -> int:
+    """One bit for each part that holds any of the words. A carry takes it to the part's last word."""
+    others = ~granule.last_words & LOW_HALF
+    return (((words & others) + others) | words) & granule.last_words
+
+
+@inlined
+def whole_parts(granule: Granule, words: int) -> int:
+    last = touched_parts(granule, words)
+    return (last << 1) - (last >> (granule.words - 1))
+
+
+@inlined
+def count_parts(granule: Granule, words: int) -> int:
+    return count_bits(touched_parts(granule, words))
+
+
+@inlined
+def spread(number: int, places: int) -> int:
+    return (((number * GOLDEN) & LOW_HALF) * places) >> 32
+
+
+@inlined
+def scramble(number: int) -> int:
+    """32 bits that have nothing in common with `spread` of the same number."""
+    mixed = (number * 0x85EBCA6B) & LOW_HALF
+    return ((mixed ^ (mixed >> 15)) * 0xC2B2AE35) & LOW_HALF
+
+
+@inlined
+def set_of(cache: Cache, line: int) -> int:
+    if cache.set_index == SCATTERED:
+        return spread(line, cache.sets)
+    index = line
+    if cache.set_index == XOR:
+        index = 0
+        for bit in range(cache.set_bit_count):
+            index |= (count_bits(line & cache.set_bits[bit]) & 1) << bit
+    return index & (cache.sets - 1) if cache.sets & (cache.sets - 1) == 0 else index % cache.sets
+
+
+@inlined
+def look_up(cache: Cache, copy: int, line: int) -> int:
+    """The place of the way that holds the line, or else of the way that it should replace."""
+    first = (copy * cache.sets + set_of(cache, line)) * cache.associativity
+    keys = cache.keys
+    for place in range(first, first + cache.associativity):
+        if keys[place] >> 32 == line:
+            return place
+    oldest = 0
+    for way in range(cache.associativity):
+        age = (cache.clock - keys[first + way]) & LOW_HALF  # stays right when the clock's low half wraps
+        oldest = max(oldest, age << 16 | way)
+    return first + (oldest & 0xFFFF)
+
+
+@inlined
+def line_at(cache: Cache, place: int) -> int:
+    return cache.keys[place] >> 32
+
+
+@inlined
+def use(cache: Cache, place: int, line: int) -> None:
+    cache.clock += 1
+    cache.keys[place] = line << 32 | (cache.clock & LOW_HALF)
+
+
+@inlined
+def clear(way: Way) -> None:
+    way.valid = way.arriving = way.dirty = way.used = way.read_in = 0
+
+
+@inlined
+def invalidate(cache: Cache, place: int) -> None:
+    clear(cache.ways[place])
+    cache.keys[place] = EMPTY | ((cache.clock - (LOW_HALF >> 1)) & LOW_HALF)
+
+
+@inlined
+def missing_sectors(cache: Cache, way: Way, words: int) -> int:
+    return whole_parts(cache.sector, words & ~way.valid)
+
+
+@inlined
+def fill(way: Way, words: int, ready: float) -> None:
+    way.valid |= words
+    way.arriving = words
+    way.ready = ready

@@ -1,0 +1,111 @@
+"""Deals groups to cores, starts their warps, holds them at barriers and frees their places."""
+
+from linefill.simulator.engine.dram import book, served
+from linefill.simulator.engine.gpu import Dispatcher, Gpu, enqueue
+from linefill.simulator.engine.l1 import Core
+from linefill.simulator.engine.native import compiled, inlined
+from linefill.simulator.engine.packer import begin_group
+from linefill.simulator.engine.program import AT_BARRIER, RUNNING
+
+
+@inlined
+def take_group(dispatcher: Dispatcher) -> int:
+    if (
+        dispatcher.started_groups == 0
+        or dispatcher.next_group == dispatcher.ranges[2 * dispatcher.next_range - 1]
+    ):
+        dispatcher.next_group = dispatcher.ranges[2 * dispatcher.next_range]
+        dispatcher.next_range += 1
+    dispatcher.started_groups += 1
+    dispatcher.next_group += 1
+    return dispatcher.next_group - 1
+
+
+@compiled
+def start_warps(gpu: Gpu, core: Core, time: float) -> None:
+    """Starts as many warps of the core's newest group as it has room for."""
+    slot = core.starting_slot
+    group = gpu.groups[slot]
+    core.next_start = max(core.next_start, time)
+    while core.free_warps and group.started_warps < gpu.group_warps:
+        warp_slot = slot * gpu.group_warps + group.started_warps
+        warp = gpu.warps[warp_slot]
+        warp.group_slot, warp.index, warp.status = slot, group.started_warps, RUNNING
+        warp.next = warp.end = 0
+        warp.cache_loads_done = warp.local_loads_done = 0.0
+        enqueue(gpu, core, warp_slot, core.next_start)
+        core.next_start += gpu.dispatcher.warp_interval
+        core.free_warps -= 1
+        group.started_warps += 1
+    if group.started_warps == gpu.group_warps:
+        core.starting_slot = -1
+
+
+@compiled
+def start_group(gpu: Gpu, core: Core, time: float) -> bool:
+    """False if the core has no room, or no group is left."""
+    dispatcher = gpu.dispatcher
+    if not core.free_warps or not core.free_groups or dispatcher.started_groups == dispatcher.groups:
+        return False
+    core.free_groups -= 1
+    slot = dispatcher.free_slots[core.number * gpu.group_slots + core.free_groups]
+    begin_group(gpu.packer, slot, take_group(dispatcher))
+    group = gpu.groups[slot]
+    group.running_warps, group.started_warps, group.waiting_warps = gpu.group_warps, 0, 0
+    group.barrier_time = group.end_time = 0.0
+    core.starting_slot = slot
+    dispatcher.busy_until = book(gpu.clock, dispatcher.busy_until, dispatcher.group_interval)
+    start_warps(gpu, core, served(gpu.clock, dispatcher.busy_until, time))
+    return True
+
+
+@compiled
+def refill(gpu: Gpu, core: Core, time: float) -> None:
+    dispatcher = gpu.dispatcher
+    if core.starting_slot >= 0:
+        start_warps(gpu, core, time)
+    elif dispatcher.started_groups == dispatcher.groups and not dispatcher.full_time:
+        dispatcher.full_time, dispatcher.full_work = time, gpu.work
+    while start_group(gpu, core, time):
+        pass
+
+
+@compiled
+def release_barrier(gpu: Gpu, core: Core, slot: int) -> None:
+    group = gpu.groups[slot]
+    if group.waiting_warps and group.waiting_warps == group.running_warps:
+        group.waiting_warps = 0
+        for index in range(gpu.group_warps):
+            warp_slot = slot * gpu.group_warps + index
+            if gpu.warps[warp_slot].status == AT_BARRIER:
+                gpu.warps[warp_slot].status = RUNNING
+                enqueue(gpu, core, warp_slot, group.barrier_time + gpu.dispatcher.barrier_cycles)
+
+
+@compiled
+def reach_barrier(gpu: Gpu, core: Core, slot: int, time: float) -> None:
+    group = gpu.groups[slot]
+    group.waiting_warps += 1
+    cycles = gpu.dispatcher.barrier_warp_cycles
+    core.barrier_until = max(core.barrier_until, core.now) + cycles
+    group.barrier_time = max(group.barrier_time, time + cycles, core.barrier_until)
+    release_barrier(gpu, core, slot)
+
+
+@compiled
+def end_warp(gpu: Gpu, core: Core, slot: int, time: float) -> None:
+    dispatcher, group = gpu.dispatcher, gpu.groups[slot]
+    gpu.time = max(gpu.time, time)
+    group.end_time = max(group.end_time, time)
+    group.running_warps -= 1
+    release_barrier(gpu, core, slot)
+    if not group.running_warps:
+        dispatcher.ended_groups += 1
+        dispatcher.free_slots[core.number * gpu.group_slots + core.free_groups] = slot
+        core.free_groups += 1
+    if not dispatcher.whole_groups:
+        core.free_warps += 1
+        refill(gpu, core, time)
+    elif not group.running_warps:
+        core.free_warps += gpu.group_warps
+        refill(gpu, core, group.end_time + dispatcher.group_latency)

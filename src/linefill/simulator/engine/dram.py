@@ -1,0 +1,75 @@
+"""Main memory: a rate, a latency that grows with load, and a cost for each page that it opens."""
+
+from linefill.simulator.engine.cache import Granule, count_parts, scramble
+from linefill.simulator.engine.native import inlined
+from linefill.simulator.engine.structs import Array, Struct
+
+FULLEST = 0.9  # beyond this load, the wait is the backlog itself
+LOAD_MEMORY = 0.75  # how much of the measured load is carried from one quantum to the next
+
+
+class Clock(Struct):
+    """Cores are simulated one after another for a quantum, so what they share sees their requests out of order."""
+
+    start: float
+    quantum: float
+    quanta: int
+
+
+class Dram(Struct):
+    burst: Granule
+    burst_cycles: float
+    page_shift: int  # from a line's number to its page's
+    page_miss_cycles: float
+    page_slots: int
+    open_pages: Array[int]
+    latency: float  # beyond that of an L2 hit, when idle
+    queue_cycles: float  # the mean wait at half load
+    queue_wait: float
+    busy_until: float
+    cycles: float
+    cycles_before: float  # this quantum
+    load: float
+
+
+@inlined
+def book(clock: Clock, busy_until: float, cycles: float) -> float:
+    """When a shared unit is free again. It may do the work at any time in the quantum."""
+    return max(busy_until, clock.start) + cycles
+
+
+@inlined
+def served(clock: Clock, busy_until: float, time: float) -> float:
+    """Only work that overflows the quantum delays a request, or the order of cores would."""
+    return max(time, busy_until - clock.quantum)
+
+
+@inlined
+def opens_page(dram: Dram, line: int) -> bool:
+    page = (line >> dram.page_shift) + 1
+    slot = (scramble(page) * dram.page_slots) >> 32
+    opens = dram.open_pages[slot] != page
+    dram.open_pages[slot] = page
+    return opens
+
+
+@inlined
+def transfer_cycles(dram: Dram, words: int, opens: bool) -> float:
+    """Banks open pages while the bus moves other data, so the longer of the two counts."""
+    return max(count_parts(dram.burst, words) * dram.burst_cycles, dram.page_miss_cycles if opens else 0.0)
+
+
+@inlined
+def transfer(dram: Dram, clock: Clock, cycles: float, time: float) -> float:
+    dram.cycles += cycles
+    dram.busy_until = book(clock, dram.busy_until, cycles)
+    return served(clock, dram.busy_until, time)
+
+
+@inlined
+def end_quantum(dram: Dram, elapsed: float) -> None:
+    load = (dram.cycles - dram.cycles_before) / elapsed
+    dram.load = min(LOAD_MEMORY * dram.load + (1 - LOAD_MEMORY) * load, 1.0)
+    dram.cycles_before = dram.cycles
+    load = min(dram.load, FULLEST)
+    dram.queue_wait = dram.queue_cycles * load / (1 - load)

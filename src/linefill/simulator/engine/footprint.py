@@ -1,0 +1,60 @@
+"""Which lines of which buffer were ever touched, and how a sample's first touches stand for the launch's."""
+
+from linefill.simulator.engine.cache import WORD_BYTES, Granule, count_parts
+from linefill.simulator.engine.native import count_bits, entry_point, inlined
+from linefill.simulator.engine.structs import U16, U32, Array, Struct
+
+UNLIMITED = 1e30
+
+
+class Line(Struct):
+    """One line of the L2."""
+
+    fetched: U32  # words that were ever in the L2
+    used: U32  # words that work-items read or wrote
+    last_core: U16  # the highest that asked the L2 for it, plus one
+
+
+class Extent(Struct):
+    """A buffer's place in memory."""
+
+    end_line: int
+    # With few cores simulated, a byte that they fetch stands for this many: less if all cores share it.
+    weight: float
+    # A sample starts cold, but the launch fetches a buffer that fits the L2 only once. So first touches
+    # beyond the sample's share of the buffer are taken as hits.
+    quota_bytes: float
+    fresh_bytes: float
+
+
+class Footprint(Struct):
+    lines: Array[Line]
+    extents: Array[Extent]  # ascending; the last is for local and private memory
+    progress: float  # the share of the sample's work that has begun
+
+
+@inlined
+def extent_of(footprint: Footprint, line: int) -> Extent:
+    index = 0
+    while line >= footprint.extents[index].end_line:
+        index += 1
+    return footprint.extents[index]
+
+
+@inlined
+def within_quota(footprint: Footprint, extent: Extent) -> bool:
+    return extent.fresh_bytes < extent.quota_bytes * footprint.progress
+
+
+@entry_point
+def measure_lines(
+    footprint: Footprint, sector: Granule, first: int, end: int, first_core: int
+) -> tuple[int, int, int]:
+    """In a range of lines: bytes used, bytes of the sectors used, and lines that cores from `first_core` up used."""
+    words = sectors = lines = 0
+    for line in range(first, end):
+        history = footprint.lines[line]
+        words += count_bits(history.used)
+        sectors += count_parts(sector, history.used)
+        lines += history.last_core > first_core
+    return words * WORD_BYTES, sectors * sector.size_bytes, lines

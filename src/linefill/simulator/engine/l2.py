@@ -1,0 +1,240 @@
+"""The shared cache: slices, partitions that keep copies of each other's lines, write-back and atomics."""
+
+from linefill.simulator.engine.cache import (
+    WORD_BYTES,
+    Cache,
+    Way,
+    clear,
+    count_parts,
+    fill,
+    line_at,
+    look_up,
+    missing_sectors,
+    scramble,
+    spread,
+    use,
+    whole_parts,
+)
+from linefill.simulator.engine.dram import Clock, Dram, book, opens_page, served, transfer, transfer_cycles
+from linefill.simulator.engine.footprint import Footprint, extent_of, within_quota
+from linefill.simulator.engine.native import compiled, count_bits, inlined
+from linefill.simulator.engine.program import Step, Traffic
+from linefill.simulator.engine.shadow import Shadow, follows, note_access, note_eviction, note_load
+from linefill.simulator.engine.structs import Array, Struct
+
+LOOK_UP_EFFORT, DRAM_EFFORT = 35, 45
+
+
+class Unit(Struct):
+    busy_until: float
+    cycles: float
+
+
+class L2(Struct):
+    cache: Cache  # one copy for each partition
+    shadow: Shadow
+    dram: Dram
+    clock: Clock
+    footprint: Footprint
+    steps: Array[Step]
+    traffic: Array[Traffic]
+    partitions: int
+    interleave_shift: int  # this many low bits of a line's number play no part in its slice and partition
+    far_latency: float
+    partition_slices: int
+    slices: Array[Unit]
+    write_ports: Array[Unit]  # one for each slice
+    line_cycles: float
+    write_cost: float
+    merged_share: float  # what a read costs if another core has just read the line
+    atomic_units: Array[Unit]  # one for each slice
+    atomic_cycles: float
+    partial_limit: int  # how many partly written lines it keeps; 0 if DRAM takes masked writes
+    partial_lines: Array[int]  # a ring of them, each plus one
+    partial_next: int
+    effort: float
+
+
+@inlined
+def home_of(l2: L2, line: int) -> int:
+    return ((scramble(line >> l2.interleave_shift) >> 16) * l2.partitions) >> 16
+
+
+@inlined
+def slice_of(l2: L2, partition: int, line: int) -> int:
+    return partition * l2.partition_slices + spread(line >> l2.interleave_shift, l2.partition_slices)
+
+
+@inlined
+def occupy(clock: Clock, unit: Unit, cycles: float, time: float) -> float:
+    unit.cycles += cycles
+    unit.busy_until = book(clock, unit.busy_until, cycles)
+    return served(clock, unit.busy_until, time)
+
+
+@inlined
+def data_cycles(l2: L2, words: int) -> float:
+    return count_parts(l2.cache.sector, words) * l2.cache.sector.size_bytes * l2.cache.cycles_per_byte
+
+
+@inlined
+def partial_sectors(cache: Cache, way: Way) -> int:
+    return missing_sectors(cache, way, whole_parts(cache.sector, way.dirty))
+
+
+@compiled
+def write_back(l2: L2, way: Way, line: int, time: float) -> float:
+    traffic, weight = l2.traffic[way.writer], extent_of(l2.footprint, line).weight
+    cycles = transfer_cycles(l2.dram, way.dirty, way.opens_page != 0)
+    partial = partial_sectors(l2.cache, way) if l2.partial_limit else 0
+    if partial:  # DRAM with error correction cannot write less than a sector
+        cycles += transfer_cycles(l2.dram, partial, way.opens_page != 0)
+        traffic.dram_read_bytes += count_bits(partial) * WORD_BYTES * weight
+        way.valid |= partial
+    traffic.dram_cycles += cycles * weight
+    way.dirty = 0
+    l2.effort += DRAM_EFFORT
+    return transfer(l2.dram, l2.clock, cycles * weight, time)
+
+
+@inlined
+def bring_in(l2: L2, step: int, partition: int, line: int, time: float) -> tuple[Way, float]:
+    """The line's way, emptied if it held another, and when it is free."""
+    cache = l2.cache
+    l2.effort += LOOK_UP_EFFORT
+    place = look_up(cache, partition, line)
+    way, old_line = cache.ways[place], line_at(cache, place)
+    if old_line != line:
+        if way.dirty:
+            time = write_back(l2, way, old_line, time)
+        note_eviction(l2.shadow, old_line, l2.steps[step].buffer)
+        clear(way)
+    use(cache, place, line)
+    return way, time
+
+
+@inlined
+def read_slice(l2: L2, step: int, partition: int, line: int, words: int, time: float) -> tuple[Way, float]:
+    way, time = bring_in(l2, step, partition, line, time)
+    cycles, quantum = max(l2.line_cycles, data_cycles(l2, words)), l2.clock.quanta & 0xFFFF
+    if way.read_in == quantum and not words & ~way.valid:
+        cycles *= l2.merged_share
+    way.read_in = quantum
+    l2.traffic[step].l2_cycles += cycles
+    return way, occupy(l2.clock, l2.slices[slice_of(l2, partition, line)], cycles, time)
+
+
+@compiled
+def fetch(l2: L2, step: int, way: Way, line: int, missing: int, time: float) -> float:
+    dram, traffic, sector = l2.dram, l2.traffic[step], l2.cache.sector
+    words = missing_sectors(l2.cache, way, whole_parts(dram.burst, missing))
+    history, extent = l2.footprint.lines[line], extent_of(l2.footprint, line)
+    fresh, weight = missing & ~history.fetched, extent.weight
+    history.fetched |= words
+    if fresh == missing and not within_quota(l2.footprint, extent):
+        way.valid |= words
+        return time
+    size_bytes = count_parts(dram.burst, words) * dram.burst.size_bytes * weight
+    cycles = transfer_cycles(dram, words, opens_page(dram, line)) * weight
+    extent.fresh_bytes += size_bytes if fresh else 0.0
+    traffic.l2_missed_sectors += count_parts(sector, missing) * weight
+    traffic.l2_fresh_sectors += count_parts(sector, fresh) * weight
+    traffic.dram_read_bytes += size_bytes
+    traffic.dram_cycles += cycles
+    l2.effort += DRAM_EFFORT
+    fill(way, words, transfer(dram, l2.clock, cycles, time + dram.queue_wait) + dram.latency)
+    return way.ready
+
+
+@inlined
+def read_home(l2: L2, step: int, home: int, line: int, words: int, time: float) -> tuple[float, int]:
+    """When the words are there, and which sectors were not."""
+    way, time = read_slice(l2, step, home, line, words, time)
+    missing = missing_sectors(l2.cache, way, words)
+    arrival = way.ready if words & way.arriving else time
+    if missing:
+        time = fetch(l2, step, way, line, missing, time)
+    return max(time, arrival), missing
+
+
+@compiled
+def read(l2: L2, step: int, partition: int, line: int, words: int, time: float) -> float:
+    """Returns when the data is back at the core."""
+    home, missed = home_of(l2, line), 0
+    if home == partition:
+        time, missed = read_home(l2, step, home, line, words, time)
+    else:
+        copy, time = read_slice(l2, step, partition, line, words, time)
+        missing = whole_parts(l2.dram.burst, missing_sectors(l2.cache, copy, words))
+        arrival = copy.ready if words & copy.arriving else time
+        if missing:
+            time, missed = read_home(l2, step, home, line, missing, time + l2.far_latency)
+            fill(copy, missing, time)
+        time = max(time, arrival)
+    if follows(l2.shadow, line):
+        asked = whole_parts(l2.cache.sector, words)
+        note_load(
+            l2.shadow, line, whole_parts(l2.dram.burst, words), missed & asked, step, l2.steps[step].buffer
+        )
+    return time + l2.cache.latency
+
+
+@compiled
+def admit_partial(l2: L2, line: int, time: float) -> float:
+    """Notes a partly written line, and cleans the oldest one if it still is so."""
+    old_line = l2.partial_lines[l2.partial_next] - 1
+    l2.partial_lines[l2.partial_next] = line + 1
+    l2.partial_next = (l2.partial_next + 1) % l2.partial_limit
+    if old_line >= 0:
+        place = look_up(l2.cache, home_of(l2, old_line), old_line)
+        if line_at(l2.cache, place) == old_line and partial_sectors(l2.cache, l2.cache.ways[place]):
+            return write_back(l2, l2.cache.ways[place], old_line, time)
+    return time
+
+
+@inlined
+def make_dirty(l2: L2, step: int, way: Way, line: int, words: int) -> None:
+    sector = l2.cache.sector
+    cleaned = count_parts(sector, way.dirty | words) - count_parts(sector, way.dirty)
+    if cleaned:  # counted now, since the store is to blame whenever the write happens
+        l2.traffic[step].dram_write_bytes += (
+            cleaned * sector.size_bytes * extent_of(l2.footprint, line).weight
+        )
+        if not way.dirty:
+            way.opens_page = opens_page(l2.dram, line)
+    way.valid |= words
+    way.dirty |= words
+    way.writer = step
+
+
+@compiled
+def write(l2: L2, step: int, partition: int, line: int, words: int, time: float) -> float:
+    """Returns when the L2 has taken the data."""
+    home = home_of(l2, line)
+    if home != partition:
+        copy, time = bring_in(l2, step, partition, line, time)
+        copy.valid |= words
+    way, time = bring_in(l2, step, home, line, time)
+    cycles = l2.line_cycles + data_cycles(l2, words) * l2.write_cost
+    l2.traffic[step].l2_cycles += cycles
+    time = occupy(l2.clock, l2.write_ports[slice_of(l2, home, line)], cycles, time)
+    was_partial = partial_sectors(l2.cache, way)
+    make_dirty(l2, step, way, line, words)
+    l2.footprint.lines[line].fetched |= words
+    if l2.partial_limit and not was_partial and partial_sectors(l2.cache, way):
+        time = admit_partial(l2, line, time)
+    if follows(l2.shadow, line):
+        note_access(l2.shadow, line, words)
+    return time
+
+
+@compiled
+def update(l2: L2, step: int, partition: int, line: int, words: int, time: float) -> float:
+    """Atomics on the words, done at the line's home. Returns when the old values are back at the core."""
+    home = home_of(l2, line)
+    arrival = read(l2, step, home, line, words, time)
+    make_dirty(l2, step, l2.cache.ways[look_up(l2.cache, home, line)], line, words)
+    cycles = count_parts(l2.cache.sector, words) * l2.atomic_cycles
+    l2.traffic[step].atomic_cycles += cycles
+    done = occupy(l2.clock, l2.atomic_units[slice_of(l2, home, line)], cycles, time)
+    return max(arrival, done + l2.cache.latency) + (0.0 if home == partition else l2.far_latency)

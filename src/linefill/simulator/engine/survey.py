@@ -1,0 +1,48 @@
+"""Runs one group to its end without caches or time, to count its requests."""
+
+from linefill.simulator.engine.cache import LOW_HALF
+from linefill.simulator.engine.gpu import Gpu
+from linefill.simulator.engine.l1 import note_used
+from linefill.simulator.engine.native import compiled, entry_point
+from linefill.simulator.engine.packer import COUNT_MASK, COUNT_SHIFT, STEP_MASK, Warp, begin_group, pack_warp
+from linefill.simulator.engine.program import AT_BARRIER, ENDED, LOAD, NO_ACCESS, RUNNING, TEXTURE
+
+
+@compiled
+def mark_loads(gpu: Gpu, warp: Warp) -> None:
+    operations, at = gpu.packer.operations, warp.next
+    while at < warp.end:
+        step = gpu.l2.steps[operations[at] & STEP_MASK]
+        count = 0 if step.route == NO_ACCESS else (operations[at] >> COUNT_SHIFT) & COUNT_MASK
+        if step.kind == LOAD:
+            for line in range(at + 1, at + 1 + count):
+                l1 = gpu.texture if step.route == TEXTURE else gpu.l1
+                note_used(l1, operations[line] >> 32, operations[line] & LOW_HALF)
+        at += 1 + count
+
+
+@entry_point
+def survey_group(gpu: Gpu, group: int, marks_loads: bool, until_effort: float) -> bool:
+    """Returns whether the group has ended. Called again with a group of -1, it goes on."""
+    packer = gpu.packer
+    if group >= 0:
+        begin_group(packer, 0, group)
+        for index in range(gpu.group_warps):
+            warp = gpu.warps[index]
+            warp.group_slot, warp.index, warp.status = 0, index, RUNNING
+    while packer.effort < until_effort:
+        running = waiting = 0
+        for index in range(gpu.group_warps):
+            warp = gpu.warps[index]
+            if warp.status == RUNNING:
+                pack_warp(packer, warp, index)
+                if marks_loads:
+                    mark_loads(gpu, warp)
+            running += warp.status == RUNNING
+            waiting += warp.status == AT_BARRIER
+        if not (running or waiting) or packer.program.stopped[0]:
+            return True
+        for index in range(gpu.group_warps if not running else 0):
+            if gpu.warps[index].status != ENDED:
+                gpu.warps[index].status = RUNNING
+    return False

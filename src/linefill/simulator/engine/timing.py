@@ -1,0 +1,158 @@
+"""The main loop: each core takes its earliest warp and runs it until it has to wait."""
+
+from linefill.simulator.engine.dispatch import end_warp, reach_barrier, start_group
+from linefill.simulator.engine.dram import end_quantum
+from linefill.simulator.engine.gpu import Gpu, dequeue, earliest, enqueue
+from linefill.simulator.engine.l1 import Core, atomic, load, store
+from linefill.simulator.engine.native import compiled, entry_point, inlined
+from linefill.simulator.engine.packer import (
+    COUNT_MASK,
+    COUNT_SHIFT,
+    CYCLE_FRACTIONS,
+    CYCLES_SHIFT,
+    STEP_MASK,
+    Warp,
+    pack_warp,
+)
+from linefill.simulator.engine.program import (
+    AT_BARRIER,
+    BANKED,
+    CACHE_LOADS,
+    LOAD,
+    LOCAL_LOADS,
+    NO_ACCESS,
+    RUNNING,
+    STORE,
+    TEXTURE,
+    Step,
+)
+
+TURN_EFFORT, OPERATION_EFFORT, LINE_EFFORT = 30, 10, 12
+
+
+@inlined
+def enter_pipe(core: Core, step: Step, cycles: float, time: float) -> float:
+    """Returns when the request is through. Units are booked from `now`, or a late request would idle them."""
+    if step.route == TEXTURE:
+        core.texture_cycles += cycles
+        core.texture_until = max(core.texture_until, core.now) + cycles
+        return max(time + cycles, core.texture_until)
+    core.pipe_cycles += cycles
+    core.pipe_until = max(core.pipe_until, core.now) + cycles
+    return max(time + cycles, core.pipe_until)
+
+
+@inlined
+def request(gpu: Gpu, core: Core, warp: Warp, operation: int, time: float) -> float:
+    """Returns when the warp can go on."""
+    index, count = operation & STEP_MASK, (operation >> COUNT_SHIFT) & COUNT_MASK
+    step, cycles = gpu.l2.steps[index], (operation >> CYCLES_SHIFT) / CYCLE_FRACTIONS
+    start = done = enter_pipe(core, step, cycles, time) - 1
+    first, operations = warp.next, gpu.packer.operations
+    warp.next += count
+    gpu.work += cycles
+    gpu.effort += count * LINE_EFFORT
+    l1 = gpu.texture if step.route == TEXTURE else gpu.l1
+    if step.route == BANKED:
+        if step.returns_data:
+            done += gpu.local_latency
+            warp.local_loads_done = max(warp.local_loads_done, done)
+    elif step.kind == STORE:
+        for line in range(first, first + count):
+            store(l1, core, index, operations[line], start)
+    else:
+        for line in range(first, first + count):
+            if step.kind == LOAD:
+                done = max(done, load(l1, core, index, operations[line], start))
+            else:
+                done = max(done, atomic(l1, core, index, operations[line], start))
+        if step.returns_data:
+            warp.cache_loads_done = max(warp.cache_loads_done, done)
+    gpu.l2.traffic[index].waiting_cycles += done - time
+    return max(time, start - gpu.pipe_slack)
+
+
+@inlined
+def compute(gpu: Gpu, core: Core, warp: Warp, step: Step, repeats: int, time: float) -> float:
+    if step.waits & CACHE_LOADS:
+        time = max(time, warp.cache_loads_done)
+    if step.waits & LOCAL_LOADS:
+        time = max(time, warp.local_loads_done)
+    time += step.latency * repeats
+    if step.issue_cycles:
+        cycles = step.issue_cycles * repeats
+        gpu.work += cycles
+        core.issue_cycles += cycles
+        core.issue_until = max(core.issue_until, core.now) + cycles
+        time = max(time, core.issue_until)
+    if step.slow_cycles:
+        cycles = step.slow_cycles * repeats
+        core.slow_cycles += cycles
+        core.slow_until = max(core.slow_until, core.now) + cycles
+        time = max(time, core.slow_until)
+    return time
+
+
+@inlined
+def take_turn(gpu: Gpu, core: Core, warp_slot: int) -> None:
+    warp = gpu.warps[warp_slot]
+    core.now = time = warp.time
+    gpu.effort += TURN_EFFORT
+    while True:
+        if warp.next == warp.end:
+            if warp.status == AT_BARRIER:
+                return reach_barrier(gpu, core, warp.group_slot, time)
+            if time > core.now:
+                return enqueue(gpu, core, warp_slot, time)
+            if warp.status != RUNNING:
+                return end_warp(gpu, core, warp.group_slot, time)
+            pack_warp(gpu.packer, warp, warp_slot)
+            continue
+        operation = gpu.packer.operations[warp.next]
+        step = gpu.l2.steps[operation & STEP_MASK]
+        if step.takes_turn and time > core.now:
+            return enqueue(gpu, core, warp_slot, time)
+        warp.next += 1
+        gpu.effort += OPERATION_EFFORT
+        repeats = 1
+        if step.route == NO_ACCESS:
+            repeats = operation >> COUNT_SHIFT
+        else:
+            time = request(gpu, core, warp, operation, time)
+        time = compute(gpu, core, warp, step, repeats, time)
+
+
+@compiled
+def run_quantum(gpu: Gpu) -> None:
+    clock = gpu.clock
+    end, next_start = clock.start + clock.quantum, 1e300
+    clock.quanta += 1
+    for turn in range(gpu.core_count):
+        core = gpu.cores[(turn + clock.quanta) % gpu.core_count]  # no core is always the last in a queue
+        while earliest(gpu, core) < end:
+            take_turn(gpu, core, dequeue(gpu, core))
+        if core.queued_warps:
+            next_start = min(next_start, earliest(gpu, core))
+    if next_start < 1e300:
+        end_quantum(gpu.l2.dram, next_start - clock.start)
+        clock.start = next_start
+
+
+@inlined
+def spent(gpu: Gpu) -> float:
+    return gpu.effort + gpu.packer.effort + gpu.l2.effort
+
+
+@entry_point
+def simulate(gpu: Gpu, until_effort: float) -> bool:
+    """Goes on until the effort is spent. Returns whether the groups have all ended, or the kernel ran away."""
+    dispatcher = gpu.dispatcher
+    if not dispatcher.started_groups:
+        for place in range(gpu.group_slots * gpu.core_count):
+            start_group(gpu, gpu.cores[place % gpu.core_count], place * dispatcher.group_interval)
+    while dispatcher.ended_groups < dispatcher.groups and not gpu.packer.program.stopped[0]:
+        if spent(gpu) >= until_effort:
+            return False
+        gpu.l2.footprint.progress = dispatcher.started_groups / dispatcher.groups
+        run_quantum(gpu)
+    return True

@@ -1,0 +1,147 @@
+"""From a run's counters to the whole launch's. For a run of the whole launch, every factor here is 1."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linefill.model.profile import Unit
+from linefill.simulator.engine.cache import WORD_BYTES
+from linefill.simulator.engine.program import BANKED, LOAD, TEXTURE
+from linefill.simulator.engine.structs import view
+from linefill.simulator.sampling import Run
+from linefill.simulator.scene import Scene
+from linefill.simulator.survey import Tally
+
+Column = NDArray[np.float64]  # one figure for each step
+WEIGHTED = ("l2_missed_sectors", "l2_fresh_sectors", "dram_read_bytes", "dram_write_bytes", "dram_cycles")
+CROWDED = ("l2_cycles", "atomic_cycles")
+
+
+def ratio(over: Any, under: Any, otherwise: float = 0.0) -> Column:
+    return np.divide(over, under, out=np.full(np.shape(over), otherwise, float), where=np.asarray(under) > 0)
+
+
+class Extrapolation:
+    def __init__(self, scene: Scene, run: Run) -> None:
+        self.scene, self.run, self.gpu = scene, run, run.gpu
+        self.crowd = scene.cores / run.plan.cores
+        self.timed = Tally.of(run.gpu)
+        groups = scene.launch.groups
+        self.sampled = run.plan.groups < groups or not run.finished
+        if scene.machine.stopped[0]:  # a runaway has no whole to extrapolate to
+            self.total, self.sampled = self.timed, False
+        elif run.finished:
+            self.total = self.timed + run.survey.mean * (groups - run.plan.groups)
+        else:
+            self.total = (run.survey.mean * groups).at_least(self.timed)
+        self.scale = ratio(self.total["sectors"], self.timed["sectors"])
+        # How many times the simulated work the simulated cores would do in the whole launch.
+        work = self.total.work(scene) * run.plan.core_groups / groups
+        self.stretch = work / self.gpu.work if self.sampled and self.gpu.work else 1.0
+
+    @cached_property
+    def cycles(self) -> float:
+        """The run, with the work that was left out done at the rate of a full device."""
+        gpu, dispatcher = self.gpu, self.gpu.dispatcher
+        if not self.run.finished or self.scene.machine.stopped[0]:
+            return gpu.clock.start * self.stretch
+        cycles = max(gpu.time, gpu.l1.last_write)
+        if self.stretch <= 1 or not dispatcher.full_work:
+            return cycles * self.stretch
+        return cycles + (self.stretch - 1) * gpu.work * dispatcher.full_time / dispatcher.full_work
+
+    @cached_property
+    def traffic(self) -> dict[str, Column]:
+        counters = view(self.gpu.l2.traffic)
+        traffic = {
+            name: counters[name] * self.scale / (self.crowd if name in WEIGHTED + CROWDED else 1)
+            for name in counters.dtype.names or ()
+        }
+        self._add_steps_never_timed(traffic)
+        traffic["dram_write_bytes"] = self._limit_rewrites(traffic["dram_write_bytes"]) + self._dirty_in_l1
+        return traffic
+
+    @cached_property
+    def dirty_bytes_left(self) -> float:
+        in_l2, in_l1 = float(self._dirty_in_l2.sum()), float(self._dirty_in_l1.sum())
+        if not self.sampled:
+            return in_l2 + in_l1
+        l2 = self.scene.device.l2
+        written, read = (float(self.traffic[f"dram_{way}_bytes"].sum()) for way in ("write", "read"))
+        room = l2.size_bytes / (2 - 1 / l2.partitions)  # far lines are kept twice
+        return min(
+            written, max(in_l2 / self.run.plan.l2_share, room * written / max(written + read, 1)) + in_l1
+        )
+
+    @cached_property
+    def utilisation(self) -> dict[Unit, float]:
+        """Of the busiest instance of each unit."""
+        gpu, steps = self.gpu, self.scene.steps.steps
+        cores, l2, pipe = view(gpu.cores), gpu.l2, self.total["pipe_cycles"]
+        local = float(ratio(pipe[steps["route"] == BANKED].sum(), pipe[steps["route"] != TEXTURE].sum()))
+        shared_units = [view(units)["cycles"] for units in (l2.slices, l2.write_ports)]
+        busy: dict[Unit, float] = {
+            "dram": l2.dram.cycles,
+            "l2": _busiest(*shared_units, cores["read_link_cycles"], cores["write_link_cycles"]),
+            "l1": _busiest(cores["pipe_cycles"]) * (1 - local),
+            "local": _busiest(cores["pipe_cycles"]) * local,
+            "texture": _busiest(cores["texture_cycles"]),
+            "arithmetic": _busiest(cores["issue_cycles"], cores["slow_cycles"]),
+            "atomics": _busiest(view(l2.atomic_units)["cycles"], view(gpu.l1.line_locks)["cycles"]),
+        }
+        device, cycles = self.scene.device, max(self.cycles, 1)
+        shares = {unit: used * self.stretch / cycles for unit, used in busy.items()}
+        warps = self.scene.launch.groups * self.scene.machine.warps_per_group / self.scene.cores
+        starts = self.scene.launch.groups * device.dispatch.group_interval_cycles
+        shares["dispatch"] = max(starts, warps * device.dispatch.warp_interval_cycles) / cycles
+        return {unit: min(share, 1.0) for unit, share in shares.items()}
+
+    def _add_steps_never_timed(self, traffic: dict[str, Column]) -> None:
+        """Such as a store after a loop that was cut short. They are taken to stream through DRAM."""
+        steps, sector_bytes = self.scene.steps.steps, self.scene.device.l1.sector_bytes
+        sectors = np.where(
+            (self.timed["sectors"] == 0) & (steps["route"] != BANKED), self.total["sectors"], 0
+        )
+        loads = np.where(steps["kind"] == LOAD, sectors, 0)
+        traffic["missed_sectors"] += loads
+        for level in ("l2", "dram"):
+            traffic[f"{level}_read_bytes"] += loads * sector_bytes
+            traffic[f"{level}_write_bytes"] += (sectors - loads) * sector_bytes
+
+    def _limit_rewrites(self, written: Column) -> Column:
+        """A buffer that stayed dirty in the L2 through the sample would go to DRAM once."""
+        if not self.sampled:
+            return written
+        steps, sample = self.scene.steps, view(self.gpu.l2.traffic)["dram_write_bytes"]
+        for buffer in self.scene.buffers:
+            if buffer.name in steps.buffers and buffer.size_bytes <= self.scene.shared_l2_bytes:
+                own = steps.steps["buffer"] == steps.buffers.index(buffer.name)
+                weight = self.run.plan.weights[self.scene.buffers.index(buffer)]
+                cleaned = 1 - float(ratio(self._dirty_in_l2[own].sum() * weight, sample[own].sum(), 1))
+                limit = max(buffer.size_bytes, written[own].sum() * cleaned)
+                written[own] *= min(float(ratio(limit, written[own].sum(), 1)), 1)
+        return written
+
+    @cached_property
+    def _dirty_in_l2(self) -> Column:
+        return self._dirty_bytes(self.gpu.l2.cache)
+
+    @cached_property
+    def _dirty_in_l1(self) -> Column:
+        return self._dirty_bytes(self.gpu.l1.cache) * self.crowd
+
+    def _dirty_bytes(self, cache: Any) -> Column:
+        ways, sector = view(cache.ways), cache.sector
+        ways = ways[ways["dirty"] != 0]
+        masks = [
+            ((1 << sector.words) - 1) << word
+            for word in range(0, (1 << cache.line_shift) // WORD_BYTES, sector.words)
+        ]
+        sectors = np.sum([ways["dirty"] & np.uint32(mask) != 0 for mask in masks], axis=0)
+        return np.bincount(ways["writer"], sectors * sector.size_bytes, len(self.scale)).astype(float)
+
+
+def _busiest(*units: NDArray[Any]) -> float:
+    return float(max(unit.max() for unit in units))

@@ -1,0 +1,55 @@
+"""Reads the shadow caches: the causes of misses, who evicts whom, and miss ratio against size."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
+from numpy.typing import NDArray
+
+from linefill.model.profile import Eviction, MissCurve
+from linefill.simulator.engine.cache import Cache
+from linefill.simulator.engine.shadow import Shadow
+from linefill.simulator.engine.structs import view
+from linefill.simulator.results import Shares
+
+Level = Literal["l1", "l2"]
+SMALLEST_EVICTION_SHARE = 0.01
+
+
+def causes(shadow: Shadow) -> NDArray[np.float64]:
+    """A row for each step: its compulsory, capacity and conflict misses among those watched."""
+    return structured_to_unstructured(view(shadow.causes), float)
+
+
+def shares(watched: NDArray[np.float64], compulsory: float | None = None) -> Shares:
+    """`compulsory` is that cause's share where it is known for all misses, and not just the watched ones."""
+    first, capacity, conflict = map(float, watched)
+    if compulsory is None:
+        compulsory = first / watched.sum() if watched.sum() else 1.0
+    conflict_share = (1 - compulsory) * conflict / (capacity + conflict) if conflict else 0.0
+    return compulsory, 1 - compulsory - conflict_share, conflict_share
+
+
+def evictions(level: Level, shadow: Shadow, buffers: tuple[str, ...], conflicts: float) -> list[Eviction]:
+    """Divides all the conflict misses as the watched ones are divided."""
+    watched = view(shadow.evictions).reshape(len(buffers), len(buffers))
+    found = [
+        Eviction(level=level, victim=buffers[victim], evictor=buffers[evictor], misses=round(misses))
+        for victim, evictor in np.argwhere(watched > watched.sum() * SMALLEST_EVICTION_SHARE)
+        if (misses := float(conflicts * watched[victim, evictor] / watched.sum())) >= 1
+    ]
+    return sorted(found, key=lambda eviction: -eviction.misses)
+
+
+def miss_curve(level: Level, shadow: Shadow, cache: Cache, share: float = 1.0) -> list[MissCurve]:
+    """`share` is how much of the real cache the simulated one is. Empty if no load was watched."""
+    if not shadow.sectors:
+        return []
+    bands = view(shadow.bands)[:-1]
+    sizes = (bands["capacity"].cumsum() << shadow.shift << cache.line_shift) / share
+    ratios = 1 - bands["sector_hits"].cumsum() / shadow.sectors
+    return [
+        MissCurve(
+            level=level, size_bytes=tuple(map(round, sizes)), miss_ratio=tuple(ratios.round(4).tolist())
+        )
+    ]

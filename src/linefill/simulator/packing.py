@@ -1,0 +1,142 @@
+"""Builds the engine's packer: the executor's entry points, the memory map and each route's port."""
+
+from math import ceil
+
+import numpy as np
+
+from linefill.model.device import Device
+from linefill.model.launch import Image
+from linefill.simulator.caches import granule, shift_of
+from linefill.simulator.engine import program
+from linefill.simulator.engine.coalescer import INACTIVE, LINE_SLOTS, Coalescer, Port
+from linefill.simulator.engine.packer import PATTERNS, TILE_ROWS, Packer, Pattern
+from linefill.simulator.engine.program import RECORD_HEADER_WORDS, Example, Program, Region, Requests
+from linefill.simulator.engine.structs import zeros
+from linefill.simulator.scene import FIRST_ADDRESS, Scene
+
+REQUESTS_AHEAD = 24  # how far a warp is executed ahead of its simulated time
+PAGE_BYTES = 4096
+LONGEST_LINE_BYTES = 128
+
+
+def _round_up(number: int, unit: int) -> int:
+    return ceil(number / unit) * unit
+
+
+class MemoryMap:
+    """Buffers, then every resident group's local memory, then every resident work-item's private arrays."""
+
+    def __init__(self, scene: Scene, cores: int) -> None:
+        machine, device = scene.machine, scene.device
+        self.row_bytes = {
+            name: image.width * image.texel_bytes
+            for name, image in scene.launch.arguments.items()
+            if isinstance(image, Image) and image.height > 1
+        }
+        end = max((buffer.address + buffer.size_bytes - FIRST_ADDRESS for buffer in scene.buffers), default=0)
+        tile_overhang = TILE_ROWS * max(self.row_bytes.values(), default=0)
+        self.local_bytes = _round_up(machine.local_bytes, device.l1.line_bytes)
+        self.private_bytes = _round_up(machine.private_bytes, device.l1.max_access_bytes)
+        groups = cores * scene.group_slots
+        self.local_start = _round_up(end + tile_overhang + 1, PAGE_BYTES)
+        self.private_start = _round_up(self.local_start + groups * self.local_bytes, PAGE_BYTES)
+        items = groups * machine.warps_per_group * device.warp_width
+        scratch_end = self.private_start + items * self.private_bytes
+        # Twice the scratch memory, since a generic pointer may be placed by the rule of another space.
+        self.size_bytes = 2 * scratch_end - self.local_start + PAGE_BYTES
+        self.regions = zeros(Region, len(machine.regions))
+        starts = {"local": self.local_start, "private": self.private_start}
+        self.regions["address"] = [
+            max(r.address + starts.get(r.space, -FIRST_ADDRESS), 0) for r in machine.regions
+        ]
+        self.regions["row_bytes"] = [self.row_bytes.get(region.name, 0) for region in machine.regions]
+
+
+def _ports(device: Device) -> list[Port]:
+    l1, local, texture = device.l1, device.local, device.texture or device.l1
+    row_bytes = min(max(local.banks * local.bank_bytes, l1.max_access_bytes), LONGEST_LINE_BYTES)
+    ports = {
+        program.CACHED: Port(
+            line_shift=shift_of(l1.line_bytes),
+            sector=granule(l1.sector_bytes, l1.line_bytes),
+            pass_bytes=l1.coalesce_bytes,
+            banked=l1.lines_per_cycle > 1 and device.warp_width > 1,
+            request_cycles=1 / l1.requests_per_cycle,
+            line_cycles=1 / l1.lines_per_cycle,
+            byte_cycles=1 / l1.bytes_per_cycle,
+        ),
+        program.BANKED: Port(
+            line_shift=shift_of(row_bytes),
+            sector=granule(row_bytes, row_bytes),
+            banked=True,
+            request_cycles=1 / l1.requests_per_cycle,
+            byte_cycles=max(1 / l1.bytes_per_cycle, 1 / (l1.requests_per_cycle * row_bytes)),
+        ),
+        program.TEXTURE: Port(
+            line_shift=shift_of(texture.line_bytes),
+            sector=granule(texture.sector_bytes, texture.line_bytes),
+            request_cycles=1 / l1.requests_per_cycle,
+            line_cycles=1 / l1.lines_per_cycle,
+            byte_cycles=1 / texture.bytes_per_cycle,
+        ),
+    }
+    return [ports.get(route, ports[program.CACHED]) for route in range(max(ports) + 1)]
+
+
+def queue_words(scene: Scene) -> int:
+    return REQUESTS_AHEAD * (scene.device.warp_width + RECORD_HEADER_WORDS)
+
+
+def operations_per_warp(scene: Scene) -> int:
+    """The most words that the packer can make of one full queue and the record that overflows it."""
+    steps, width = scene.steps, scene.device.warp_width
+    words = np.bincount(steps.step_segments, np.where(steps.steps["route"], 1 + 2 * width, 1))
+    record_words = RECORD_HEADER_WORDS + steps.segments["rows"] * width
+    return ceil(queue_words(scene) * (words / record_words).max() + words.max())
+
+
+def build_packer(scene: Scene, memory: MemoryMap, group_slots: int) -> Packer:
+    machine, steps, width = scene.machine, scene.steps, scene.device.warp_width
+    queue = zeros(int, queue_words(scene) + RECORD_HEADER_WORDS + int(steps.segments["rows"].max()) * width)
+    example_addresses = np.full(len(steps.steps) * width, INACTIVE)
+    lines_per_request = 2 * width
+    ports, states = _ports(scene.device), zeros(int, group_slots * machine.group_state_bytes // 8 + 1)
+    return Packer(
+        program=Program(
+            warp_width=width,
+            context=machine.context,
+            begin=machine.begin,
+            advance=machine.advance,
+            stopped=machine.stopped,
+            queue=queue,
+            queue_address=queue.ctypes.data,
+            queue_words=queue_words(scene),
+            segments=steps.segments.copy(),
+            steps=steps.steps,
+            requests=zeros(Requests, len(steps.steps)),
+            examples=zeros(Example, len(steps.steps)),
+            example_addresses=example_addresses,
+            regions=memory.regions,
+            local_start=memory.local_start,
+            local_bytes=memory.local_bytes,
+            private_bytes=memory.private_bytes,
+        ),
+        coalescer=Coalescer(
+            width=width,
+            addresses=zeros(int, width),
+            lines=zeros(int, lines_per_request),
+            slots=zeros(int, LINE_SLOTS),
+            bank_levels=zeros(int, lines_per_request),
+            scratch=zeros(int, lines_per_request),
+        ),
+        ports=ports,
+        states=states,
+        state_bytes=machine.group_state_bytes,
+        operations=zeros(int, group_slots * machine.warps_per_group * operations_per_warp(scene)),
+        operations_per_warp=operations_per_warp(scene),
+        patterns=zeros(Pattern, PATTERNS),
+        shapes=zeros(Requests, PATTERNS + 1),
+        distances=zeros(int, PATTERNS * width),
+        pattern_lines=zeros(int, PATTERNS * lines_per_request),
+        lines_per_request=lines_per_request,
+    )

@@ -1,0 +1,67 @@
+"""Which groups to simulate, on how many cores."""
+
+from dataclasses import dataclass
+from math import ceil, inf
+
+from linefill.simulator.scene import Scene
+
+FEWEST_WAVES = 3  # fewer would be all start-up and tail
+FEWEST_CORES = 4  # are worth more than a third wave
+MOST_WINDOWS, WINDOW_WAVES = 4, 2
+
+
+@dataclass(frozen=True)
+class Plan:
+    cores: int
+    ranges: tuple[tuple[int, int], ...]  # of group numbers
+    core_groups: int  # how many groups the launch would give these cores
+    # For each buffer: how many bytes of the device's fetches one of these cores' stands for.
+    weights: tuple[float, ...]
+    l2_share: float = 1.0
+    first_touch_share: float = inf  # of a buffer that fits the L2: the most that DRAM supplies
+
+    @property
+    def groups(self) -> int:
+        return sum(end - first for first, end in self.ranges)
+
+
+def whole_launch(scene: Scene) -> Plan:
+    groups = scene.launch.groups
+    return Plan(scene.cores, ((0, groups),), groups, (1.0,) * len(scene.buffers))
+
+
+def choose_groups(scene: Scene, affordable: float, most_cores: int) -> Plan:
+    """Groups go to the cores a row at a time. A sample is some rows, and of each the first few columns."""
+    groups, depth = scene.launch.groups, scene.residency.groups
+    rows = ceil(groups / scene.cores)
+
+    def rows_for(waves: int) -> int:  # whole waves are left out, so the last one is as empty as the launch's
+        return min(rows, waves * depth + rows % depth)
+
+    cores, sample_rows = min(scene.cores, most_cores), rows_for(FEWEST_WAVES)
+    if affordable >= cores * sample_rows:
+        sample_rows = rows_for(int(affordable / cores - rows % depth) // depth)
+    else:
+        for waves in range(FEWEST_WAVES - 1, 0, -1):
+            if affordable < min(FEWEST_CORES if waves > 1 else 1, cores) * sample_rows:
+                sample_rows = rows_for(waves)
+        cores = max(min(int(affordable / sample_rows), cores), 1)
+    ranges = []
+    for window in _windows(rows, sample_rows, depth):
+        if cores == scene.cores:
+            ranges.append((window.start * cores, min(window.stop * cores, groups)))
+        else:
+            ranges += [(row * scene.cores, min(row * scene.cores + cores, groups)) for row in window]
+    core_groups = (rows - 1) * cores + min(groups - (rows - 1) * scene.cores, cores)
+    return Plan(cores, tuple(ranges), core_groups, (1.0,) * len(scene.buffers))
+
+
+def _windows(rows: int, sample_rows: int, depth: int) -> list[range]:
+    """Evenly spread, the first at the start and the last at the end."""
+    count = min(sample_rows // (WINDOW_WAVES * depth), MOST_WINDOWS)
+    if count < 2:
+        middle = (rows - sample_rows) // 2
+        return [range(middle, middle + sample_rows)]
+    bounds = [sample_rows * window // count for window in range(count + 1)]
+    skips = [(rows - sample_rows) * window // (count - 1) for window in range(count)]
+    return [range(bounds[window] + skip, bounds[window + 1] + skip) for window, skip in enumerate(skips)]

@@ -1,0 +1,114 @@
+"""Turns a run's counters for each step into a Simulation."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linefill.model.profile import Sample
+from linefill.simulator import misses
+from linefill.simulator.engine.footprint import measure_lines
+from linefill.simulator.engine.program import BANKED, Requests
+from linefill.simulator.engine.structs import view
+from linefill.simulator.extrapolation import Extrapolation, ratio
+from linefill.simulator.results import BufferCounts, Simulation, SiteCounts
+from linefill.simulator.sampling import Run
+from linefill.simulator.scene import FIRST_ADDRESS, Scene
+
+
+def read_out(scene: Scene, run: Run) -> Simulation:
+    whole, gpu, steps, device = Extrapolation(scene, run), run.gpu, scene.steps, scene.device
+    sites = _sites(scene, run, whole)
+    instructions = float(whole.total.runs @ steps.instructions)
+    l1_conflicts = sum(site.missed_sectors * site.l1_causes[2] for site in sites)
+    l2_conflicts = sum(site.l2_missed_sectors * site.l2_causes[2] for site in sites)
+    return Simulation(
+        kernel=scene.kernel,
+        launch=scene.launch,
+        regions=tuple(scene.machine.regions),
+        local_bytes=scene.machine.local_bytes,
+        private_bytes=scene.machine.private_bytes,
+        residency=scene.residency,
+        sampled=whole.sampled,
+        sample=Sample(
+            groups=gpu.dispatcher.started_groups,
+            cores=run.plan.cores,
+            share=float(ratio(whole.timed.runs @ steps.instructions, instructions, 1)),
+        ),
+        time_ns=whole.cycles * 1000 / device.clock_mhz + device.dispatch.kernel_overhead_ns,
+        utilisation=whole.utilisation,
+        sites=sites,
+        buffers=_buffers(scene, run, whole),
+        dirty_bytes_left=whole.dirty_bytes_left,
+        warp_instructions=instructions,
+        float_operations=float(whole.total.lanes @ steps.float_operations),
+        evictions=(
+            *misses.evictions("l1", gpu.l1.shadow, steps.buffers, l1_conflicts),
+            *misses.evictions("l2", gpu.l2.shadow, steps.buffers, l2_conflicts),
+        ),
+        miss_curves=(
+            *misses.miss_curve("l1", gpu.l1.shadow, gpu.l1.cache),
+            *misses.miss_curve("l2", gpu.l2.shadow, gpu.l2.cache, run.plan.l2_share),
+        ),
+        faults=scene.machine.faults(),
+    )
+
+
+def _sites(scene: Scene, run: Run, whole: Extrapolation) -> tuple[SiteCounts, ...]:
+    steps, gpu, count = scene.steps, run.gpu, len(scene.kernel.sites)
+    step_runs = whole.total.runs[steps.step_segments]
+    columns = (
+        {name: whole.total[name] for name in Requests.__annotations__}
+        | whole.traffic
+        | {"requests": step_runs}
+    )
+    l1_causes = misses.causes(gpu.l1.shadow) + (
+        0 if gpu.texture is gpu.l1 else misses.causes(gpu.texture.shadow)
+    )
+    l2_causes = misses.causes(gpu.l2.shadow)
+    accesses, requested, group_bytes, widths = np.zeros(count), np.zeros(count), np.zeros(count), [0] * count
+    for segment, access, size_bytes in steps.accesses:
+        accesses[access.site] += whole.total.lanes[segment]
+        requested[access.site] += whole.total.lanes[segment] * size_bytes
+        group_bytes[access.site] += run.survey.first.lanes[segment] * size_bytes
+        widths[access.site] = max(widths[access.site], size_bytes)
+    sites = []
+    for site in range(count):
+        own = np.flatnonzero(steps.step_sites == site)
+        sums = {name: float(column[own].sum()) for name, column in columns.items()}
+        compulsory = float(ratio(sums.pop("l2_fresh_sectors"), sums["l2_missed_sectors"], 1))
+        sites.append(
+            SiteCounts(
+                access_bytes=max(widths[site], int(steps.steps["size_bytes"][own].max(initial=0))),
+                accesses=float(accesses[site]),
+                requested_bytes=float(requested[site]),
+                group_bytes=float(group_bytes[site]),
+                l1_causes=misses.shares(l1_causes[own].sum(axis=0)),
+                l2_causes=misses.shares(l2_causes[own].sum(axis=0), compulsory),
+                example_addresses=_example(scene, run, own[np.argsort(-step_runs[own], kind="stable")]),
+                **sums,
+            )
+        )
+    return tuple(sites)
+
+
+def _example(scene: Scene, run: Run, steps: NDArray[np.intp]) -> tuple[int | None, ...]:
+    program, width = run.gpu.packer.program, scene.device.warp_width
+    for addresses in (view(program.example_addresses), run.survey.example_addresses):
+        for step in steps:
+            lanes = addresses[step * width : (step + 1) * width].tolist()
+            if max(lanes) >= 0:
+                banked = scene.steps.steps["route"][step] == BANKED
+                start = -program.local_start if banked else FIRST_ADDRESS
+                return tuple(lane + start if lane >= 0 else None for lane in lanes)
+    return ()
+
+
+def _buffers(scene: Scene, run: Run, whole: Extrapolation) -> tuple[BufferCounts, ...]:
+    l2, buffers = run.gpu.l2, []
+    for buffer, weight, group_bytes in zip(
+        scene.buffers, run.plan.weights, run.survey.read_bytes, strict=True
+    ):
+        lines = scene.lines_of(buffer)
+        used, footprint, _ = measure_lines(l2.footprint, l2.cache.sector, lines.start, lines.stop, 0)
+        scale = min(weight * whole.stretch, buffer.size_bytes / max(footprint, 1)) if whole.sampled else 1
+        buffers.append(BufferCounts(buffer, footprint * max(scale, 1), used * max(scale, 1), group_bytes))
+    return tuple(buffers)

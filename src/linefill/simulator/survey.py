@@ -1,0 +1,114 @@
+"""A few groups from all over the launch, run to their end, tell how much work the rest is."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from math import inf, prod
+from typing import Any
+
+import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
+from numpy.typing import NDArray
+
+from linefill.model.progress import Progress
+from linefill.simulator.assembly import build_gpu
+from linefill.simulator.engine.footprint import measure_lines
+from linefill.simulator.engine.gpu import Gpu
+from linefill.simulator.engine.program import Requests
+from linefill.simulator.engine.structs import view
+from linefill.simulator.engine.survey import survey_group
+from linefill.simulator.plan import whole_launch
+from linefill.simulator.scene import Scene
+
+MOST_GROUPS = 1024
+SLICE_EFFORT = 2e8  # between two looks at the progress and the keyboard
+# Steps along each dimension whose multiples fill a cube evenly and never line up with a power of two.
+STRIDES = (0.6180339887, 0.7548776662, 0.5698402910)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What some groups asked for. It does not depend on caches or time."""
+
+    runs: NDArray[np.float64]  # of each segment
+    lanes: NDArray[np.float64]
+    requests: NDArray[np.float64]  # a row for each step, a column for each field of Requests
+
+    @classmethod
+    def of(cls, gpu: Gpu) -> "Tally":
+        segments, requests = view(gpu.packer.program.segments), view(gpu.packer.program.requests)
+        columns = structured_to_unstructured(requests, float, copy=True)
+        return cls(segments["runs"].astype(float), segments["lanes"].astype(float), columns)
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.runs + other.runs, self.lanes + other.lanes, self.requests + other.requests)
+
+    def __mul__(self, factor: float) -> "Tally":
+        return Tally(self.runs * factor, self.lanes * factor, self.requests * factor)
+
+    def at_least(self, other: "Tally") -> "Tally":
+        pairs = (self.runs, other.runs), (self.lanes, other.lanes), (self.requests, other.requests)
+        return Tally(*(np.maximum(*pair) for pair in pairs))
+
+    def __getitem__(self, field: str) -> NDArray[np.float64]:
+        return self.requests[:, list(Requests.__annotations__).index(field)]
+
+    def work(self, scene: Scene) -> float:
+        """In the engine's measure: cycles of issue and of the load/store units."""
+        issue_cycles = self.runs[scene.steps.step_segments] * scene.steps.steps["issue_cycles"]
+        return float(issue_cycles.sum() + self["pipe_cycles"].sum())
+
+
+@dataclass(frozen=True)
+class Survey:
+    mean: Tally  # of a group
+    effort: float  # of executing and packing one
+    first: Tally  # of the one group whose reuse was measured
+    read_bytes: tuple[int, ...]  # for each buffer, the distinct bytes that this group read
+    example_addresses: NDArray[Any]
+
+
+def survey_groups(scene: Scene, budget: float, must_finish: bool, progress: Progress) -> Survey:
+    gpu = build_gpu(scene, replace(whole_launch(scene), cores=1, l2_share=0))
+    groups = _scattered_groups(scene.launch.group_counts)
+    _run_group(gpu, next(groups), True, inf if must_finish else budget, progress)
+    first, count = Tally.of(gpu), 1
+    lines = (scene.lines_of(buffer) for buffer in scene.buffers)
+    read_bytes = tuple(
+        measure_lines(gpu.l2.footprint, gpu.l2.cache.sector, r.start, r.stop, 0)[0] for r in lines
+    )
+    for group in groups if must_finish else ():
+        if gpu.packer.effort * (count + 1) / count > budget or scene.machine.stopped[0]:
+            break
+        _run_group(gpu, group, False, inf, progress)
+        count += 1
+    examples = view(gpu.packer.program.example_addresses)
+    return Survey(Tally.of(gpu) * (1 / count), gpu.packer.effort / count, first, read_bytes, examples)
+
+
+def visit_ends(scene: Scene, progress: Progress) -> None:
+    """Runs the first and the last group, where most accesses out of bounds are."""
+    gpu = build_gpu(scene, replace(whole_launch(scene), cores=1, l2_share=0))
+    for group in dict.fromkeys([0, scene.launch.groups - 1]):
+        _run_group(gpu, group, False, inf, progress)
+
+
+def _run_group(gpu: Gpu, group: int, marks_loads: bool, budget: float, progress: Progress) -> None:
+    while (
+        not survey_group(gpu, group, marks_loads, gpu.packer.effort + SLICE_EFFORT)
+        and gpu.packer.effort < budget
+    ):
+        progress("Running a long work-group", None)
+        group = -1
+
+
+def _scattered_groups(counts: tuple[int, ...]) -> Iterator[int]:
+    """From the middle on, each once."""
+    seen = set()
+    for turn in range(min(MOST_GROUPS, 4 * prod(counts))):
+        place = [
+            int((0.5 + turn * stride) % 1 * count) for count, stride in zip(counts, STRIDES, strict=False)
+        ]
+        group = int(np.ravel_multi_index(place[::-1], counts[::-1]))
+        if group not in seen:
+            seen.add(group)
+            yield group
