@@ -130,7 +130,8 @@ def _show(result: "Measurement") -> None:
     runs = f"{counted(result.repeats, 'run')} from {'warm' if result.warm else 'cold'} caches"
     spread = f"{time_text(result.fastest_ns)} to {time_text(result.slowest_ns)}"
     rows = [
-        ("Measured", f"{time_text(result.time_ns)}, the median of {runs} ({spread})"),
+        ("Measured", f"{time_text(result.time_ns)}, the median of {runs}"),
+        ("Range", spread),
         ("Empty kernel", f"{time_text(result.empty_kernel_ns)} by the same timer"),
     ]
     if predicted := result.prediction:

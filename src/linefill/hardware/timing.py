@@ -1,7 +1,8 @@
 """Times launches on a real OpenCL device."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from statistics import median
 from typing import Any
 
@@ -21,6 +22,7 @@ __kernel void fill(__global uint4 *data) {
 }
 __kernel void sweep(__global uint4 *data) { if (all(data[get_global_id(0)] == 0)) data[0] = 0; }
 """
+EMPTY_REPEATS = 3
 SHAPE_REFUSALS = ("INVALID_WORK_", "INVALID_GLOBAL_", "OUT_OF_RESOURCES")
 
 
@@ -60,12 +62,15 @@ class Stopwatch:
             for done in range(repeats):
                 progress(f"Timing on {self.device_name}", done / repeats)
                 arguments.restore()
-                if not warm:
-                    self._run_on_scratch("sweep", self._scratch)
-                times_ns.append(duration_ns(self._enqueue(kernel, launch)))
-            return Timing(
-                median(times_ns), min(times_ns), max(times_ns), repeats, warm, self._empty_kernel_ns
-            )
+                times_ns.append(self._one_run(lambda: self._enqueue(kernel, launch), warm))
+            empty = partial(self._helpers["empty"], self.queue, (1,), (1,))
+            empty_ns = median(self._one_run(empty, warm) for _ in range(EMPTY_REPEATS))
+            return Timing(median(times_ns), min(times_ns), max(times_ns), repeats, warm, empty_ns)
+
+    def _one_run(self, enqueue: Callable[[], Any], warm: bool) -> int:
+        if not warm:
+            self._run_on_scratch("sweep", self._scratch)
+        return duration_ns(enqueue())
 
     def _check_local_memory(self, kernel: Any) -> None:
         """Some drivers abort on too much, rather than refuse it."""
@@ -104,8 +109,3 @@ class Stopwatch:
 
     def _run_on_scratch(self, helper: str, scratch: Any) -> None:
         self._helpers[helper](self.queue, (scratch.size // 16,), None, scratch)
-
-    @cached_property
-    def _empty_kernel_ns(self) -> float:
-        empty = self._helpers["empty"]
-        return median(duration_ns(empty(self.queue, (1,), (1,))) for _ in range(9))

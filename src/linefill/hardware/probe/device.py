@@ -53,7 +53,7 @@ def probed_device(readings: Readings, base: Device, device_id: str) -> Device:
     ]
     return replace(
         device,
-        id=device_id,
+        id=device_id + "-probed" * any(device_id == known.id for known in devices.catalogue()),
         name=claims.name,
         architecture=f"like {base.architecture}",
         aliases=(),

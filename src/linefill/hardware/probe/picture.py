@@ -25,6 +25,7 @@ def check_picture(path: Path) -> None:
 
 def draw(path: Path, readings: Readings) -> None:
     from matplotlib.figure import Figure
+    from matplotlib.ticker import LogLocator
 
     figure = Figure((10, 3.8), layout="constrained")
     figure.suptitle(readings.record.claims.name, parse_math=False)
@@ -37,6 +38,7 @@ def draw(path: Path, readings: Readings) -> None:
             place = axes.get_xaxis_transform()
             axes.text(size, 1.02, f"{name} {bytes_text(size)}", transform=place, ha="center", color="grey")
         axes.set_xscale("log", base=2)
+        axes.xaxis.set_major_locator(LogLocator(base=16))
         axes.xaxis.set_major_formatter(lambda value, _: bytes_text(value))
         axes.yaxis.set_major_formatter(lambda value, _: figures(value))
         axes.set(xlabel="Footprint", ylabel=quantity, ylim=(0, None))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from linefill.hardware.probe.record import Curve
@@ -70,8 +71,10 @@ def change_points(values: Floats, penalty: float) -> list[int]:
 def _on_even_grid(curve: Curve) -> tuple[Floats, Floats]:
     """The curve without its spikes, never falling, at even steps of log2(footprint)."""
     footprints, costs = np.array(sorted(curve.items()), float).T
-    padded = np.pad(costs, 1, "edge")
-    costs = np.median([padded[:-2], costs, padded[2:]], axis=0)
+    # Of each three neighbours, the least and then the most removes spikes; the median then removes dips.
+    costs = np.pad(costs, 3, "edge")
+    for choose in (np.min, np.max, np.median):
+        costs = choose(sliding_window_view(costs, 3), axis=1)
     # A larger footprint is never cheaper, and interference only ever adds time.
     costs = np.minimum.accumulate(costs[::-1])[::-1]
     octaves = np.log2(footprints)
