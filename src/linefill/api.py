@@ -18,6 +18,7 @@ from linefill.model.errors import InputError, KernelFaultError
 from linefill.model.launch import Launch
 from linefill.model.profile import Profile
 from linefill.model.progress import Progress, no_progress
+from linefill.model.settings import Settings
 
 if TYPE_CHECKING:
     from linefill.executor import RunResult
@@ -58,9 +59,8 @@ def analyze(
     A kernel's faults are listed in the profile, and raise nothing.
     """
     request = make_request(source, launch)
-    return analyze_request(
-        request, choose_device(request, device), exact, warm, findings, runaway_limit, progress
-    )
+    settings = Settings(exact=exact, warm=warm, findings=findings, runaway_limit=runaway_limit)
+    return analyze_request(request, choose_device(request, device), settings, progress)
 
 
 def check(
@@ -136,32 +136,23 @@ def choose_device(
     return devices.with_figures(device, overrides) if overrides else device
 
 
-def prepare(
-    request: Request, device: Device, progress: Progress = no_progress, optimise: bool = True
-) -> Launch:
+def prepare(request: Request, device: Device, progress: Progress = no_progress) -> Launch:
     """A launch that compiles for the device and is legal on it."""
     from linefill import frontend
 
     progress("Compiling the kernel", None)
     launch = build_launch(request, device, lambda source: frontend.signatures(source, device))
-    kernel = frontend.compile_kernel(launch.source, launch.signature.name, device, optimise)
+    kernel = frontend.compile_kernel(launch.source, launch.signature.name, device)
     check_legal(launch, device, kernel.local_bytes)
     return launch
 
 
 def analyze_request(
-    request: Request,
-    device: Device,
-    exact: bool = False,
-    warm: bool = False,
-    findings: bool = True,
-    runaway_limit: int | None = None,
-    progress: Progress = no_progress,
+    request: Request, device: Device, settings: Settings, progress: Progress = no_progress
 ) -> Profile:
     launch = prepare(request, device, progress)
     from linefill import analysis
 
-    settings = analysis.Settings(exact=exact, warm=warm, findings=findings, runaway_limit=runaway_limit)
     return analysis.analyze(launch, device, settings, progress)
 
 
@@ -171,10 +162,10 @@ def check_request(
     launch = prepare(request, device, progress)
     from linefill import analysis, executor
 
-    faults = executor.check(launch, device, runaway_limit, progress)
-    profile = analysis.analyze(launch, device, analysis.Settings(runaway_limit=runaway_limit), progress)
-    dead_code = tuple(finding for finding in profile.findings if finding.id == "dead-code")
-    return structs.replace(profile, faults=faults, findings=dead_code)
+    checked = executor.checked(launch, device, runaway_limit, progress)
+    settings = Settings(findings=False, runaway_limit=runaway_limit)
+    profile = analysis.analyze(checked.launch, device, settings, progress)
+    return structs.replace(profile, faults=checked.faults, findings=analysis.dead_code(profile))
 
 
 def run_request(

@@ -103,7 +103,12 @@ def test_aliases_null_and_local(argument):
     part = {"alias": "ints", "offset_bytes": 16, "size_bytes": 64}
     assert argument("bytes", "ints", ints=100) == Alias("ints")
     assert argument("quads", {"alias": "bytes", "offset": 1}, ints=100, bytes=part) == Alias("ints", 32, 48)
-    assert argument("ints", None) == argument("ints", "NULL") == NullPointer()
+    assert (
+        argument("ints", None)
+        == argument("ints", "NULL")
+        == argument("ints", {"hex": "00000000"})
+        == NullPointer()
+    )
     assert argument("scratch", 256) == argument("scratch", "1KiB") == LocalMemory(1024)
 
 

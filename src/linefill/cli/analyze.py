@@ -12,14 +12,16 @@ from linefill.cli.exits import FAULT, GATE_TRIPPED
 from linefill.cli.outputs import STANDARD_OUTPUT, Outputs
 from linefill.cli.progress import progress_bar
 from linefill.model.errors import InputError
-from linefill.model.progress import Progress
+from linefill.model.finding_ids import FINDING_IDS
+from linefill.model.settings import Settings
 
 if TYPE_CHECKING:
     from linefill.launch import Request
     from linefill.model.device import Device
-    from linefill.model.profile import Profile
     from linefill.model.study import Ranking
     from linefill.report import Gate
+
+BATCH = 50  # launches that are open at once; each holds its data files open
 
 CachegrindFile = Annotated[
     str | None, typer.Option("--cachegrind", metavar="FILE", help="Write a profile that KCachegrind opens.")
@@ -65,22 +67,27 @@ def analyze(
     )
     gates = _gates(fail_if or [], no_findings)
     overrides = options.assignments(device_set, "--device-set")
-    limit = options.instruction_limit(runaway_limit)
-
-    def analyze_one(one: "Request", gpu: "Device", progress: Progress) -> "Profile":
-        return api.analyze_request(one, gpu, exact, warm, not no_findings, limit, progress)
-
+    settings = Settings(
+        exact=exact,
+        warm=warm,
+        findings=not no_findings,
+        runaway_limit=options.instruction_limit(runaway_limit),
+    )
     if is_folder_of_launches(request.path):
         if cachegrind_file or editor:
             raise InputError(
                 "--cachegrind and --editor show one launch", "Name one of the folder's launch files."
             )
-        ranking = _rank(request, lambda one: api.choose_device(one, device, overrides), analyze_one)
+        ranking = _rank(request, lambda one: api.choose_device(one, device, overrides), settings)
         outputs.write(ranking)
         profiles = ranking.profiles
     else:
         with progress_bar() as progress:
-            profiles = (analyze_one(request, api.choose_device(request, device, overrides), progress),)
+            profiles = (
+                api.analyze_request(
+                    request, api.choose_device(request, device, overrides), settings, progress
+                ),
+            )
         outputs.write(profiles[0])
     tripped = [sentence for profile in profiles for gate in gates if (sentence := gate.tripped(profile))]
     for sentence in tripped:
@@ -91,7 +98,7 @@ def analyze(
 def _gates(conditions: list[str], no_findings: bool) -> list["Gate"]:
     from linefill import report
 
-    gates = [report.parse_gate(condition) for condition in conditions]
+    gates = [report.parse_gate(condition, FINDING_IDS) for condition in conditions]
     if no_findings and any(gate.needs_findings for gate in gates):
         raise InputError(
             "--fail-if asks about findings, which --no-findings turns off", "Drop one of the two."
@@ -99,35 +106,30 @@ def _gates(conditions: list[str], no_findings: bool) -> list["Gate"]:
     return gates
 
 
-def _rank(
-    folder: "Request",
-    device_for: Callable[["Request"], "Device"],
-    analyze_one: Callable[["Request", "Device", Progress], "Profile"],
-) -> "Ranking":
+def _rank(folder: "Request", device_for: Callable[["Request"], "Device"], settings: Settings) -> "Ranking":
     """A launch that cannot be analysed is a row that says why."""
+    from msgspec import structs
+
     from linefill.launch import launches_in
-    from linefill.model.study import Ranking, Trial
+    from linefill.model.study import Ranking
+    from linefill.studies.trials import prepare, run_trials
+    from linefill.studies.variations import Variant
+    from linefill.studies.workers import Workers
 
     assert folder.path is not None
     counts = launches_in(folder.path)
+    requests = {
+        path: replace(folder, path=path, command=("linefill", "analyze", str(path))) for path in counts
+    }
+    variants = [Variant(request, device_for(request), {}, path.name) for path, request in requests.items()]
     trials = []
     with progress_bar() as progress:
-        for done, (path, count) in enumerate(counts.items()):
-            request = replace(folder, path=path, command=("linefill", "analyze", str(path)))
-            device = device_for(request)
-            profile, refusal = None, None
-            try:
-                profile = analyze_one(request, device, _part_of(progress, path.name, done, len(counts)))
-            except InputError as error:
-                refusal = str(error)
-            trials.append(
-                Trial(label=path.name, device=device.id, profile=profile, refusal=refusal, launches=count)
-            )
+        for first in range(0, len(variants), BATCH):
+            task = f"Launches {first + 1} to {min(first + BATCH, len(variants))}"
+            prepared = prepare(variants[first : first + BATCH], progress)
+            trials += run_trials(prepared, settings, Workers(progress=progress), task)
     if not any(trial.profile for trial in trials):
-        raise InputError(f"no launch in {folder.path} can be analysed. The first:", trials[0].refusal)
+        raise InputError(f"no launch in {folder.path} can be analysed", trials[0].refusal)
+    trials = [structs.replace(trial, launches=n) for trial, n in zip(trials, counts.values(), strict=True)]
     trials.sort(key=lambda trial: -trial.launches * trial.profile.time_ns if trial.profile else 0)
     return Ranking(trials=tuple(trials))
-
-
-def _part_of(progress: Progress, name: str, done: int, total: int) -> Progress:
-    return lambda task, _: progress(f"{name}: {task}", done / total)

@@ -2,17 +2,20 @@
 
 import shlex
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from linefill.cli import options
+from linefill.cli.progress import progress_bar
 from linefill.inputs.files import write_text
 from linefill.model.errors import InputError
 
 if TYPE_CHECKING:
     from linefill.launch import Request
+    from linefill.model.launch import Launch
 
 Output = Annotated[
     str | None,
@@ -32,15 +35,23 @@ def init(
 ) -> None:
     """Write a launch file to edit, from a .cl file.
 
-    It holds the flags given here, and a guess for everything else.
+    It holds the flags given here, and a guess for the rest. Buffers get at least what the kernel touches.
     """
     from linefill import api, frontend
+    from linefill.executor.sizing import with_settled_sizes
     from linefill.launch.template import launch_template
 
     assert request.path is not None
     gpu = api.choose_device(request, device, required=False)
     folder = request.path.parent if output is None else Path(output).parent
-    template = launch_template(request, device, folder, lambda source: frontend.signatures(source, gpu))
+
+    def sized(launch: "Launch") -> "Launch":
+        kernel = frontend.compile_kernel(launch.source, launch.signature.name, gpu)
+        return with_settled_sizes(kernel, launch, gpu, None)
+
+    with progress_bar() as progress:
+        progress("Finding the buffers' sizes", None)
+        template = launch_template(request, device, folder, partial(frontend.signatures, device=gpu), sized)
     if output == "-":
         sys.stdout.buffer.write(template.text.encode(errors="replace"))
         return

@@ -43,6 +43,14 @@ RANGES: dict[str, tuple[float, float]] = {
     "dram.gigabytes_per_second": (0.01, 100_000),
     "dram.burst_bytes": (16, 128),
     "dram.page_bytes": (128, MiB),
+    "dram.open_pages": (1, 65_536),
+    "dram.page_miss_bytes": (0, 65_536),
+    "l2.write_cost": (0.01, 100),
+    "l2.merged_reads": (1, 1024),
+    "l2.interleave_bytes": (0, MiB),
+    "l2.partly_written_lines": (0, MAX_L2_LINES),
+    "local.carve_out_headroom": (1, 64),
+    "compiler.registers_for_loads": (1, 1024),
     ".size_bytes": (64, 16 * MiB),
     ".line_bytes": (16, 128),
     ".ways": (1, MAX_WAYS),
@@ -66,6 +74,7 @@ POWERS_OF_TWO = (
     "burst_bytes",
     "page_bytes",
     "partitions",
+    "interleave_bytes",
 )
 
 
@@ -161,6 +170,7 @@ def _ordered_pairs(device: Device) -> Iterator[tuple[str, str]]:
     yield "opencl.default_work_group_size", "opencl.max_work_group_size"
     yield "opencl.max_work_group_size", "occupancy.max_threads"
     yield "l1.max_access_bytes", "l1.line_bytes"
+    yield "l1.reserved_bytes", "l1.size_bytes"
     if device.l1.coalesce_bytes:
         yield "l1.max_access_bytes", "l1.coalesce_bytes"
     if device.local.dedicated:

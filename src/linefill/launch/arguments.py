@@ -16,7 +16,7 @@ from linefill.launch.short_forms import declaration, spelt_out
 from linefill.launch.values import VALUE_KEYS, make_value
 from linefill.model.errors import InputError
 from linefill.model.kernel import Parameter, Signature
-from linefill.model.launch import Alias, Argument, Buffer, Image
+from linefill.model.launch import Alias, Argument, Buffer, Image, NullPointer
 
 MAX_TOTAL_BYTES = 16 << 30
 KEYS = {
@@ -58,6 +58,8 @@ def _image_entry(target: Any, entries: Mapping[str, Entry], signature: Signature
 
 
 def _argument(parameter: Parameter, spec: Any, context: Context) -> Argument:
+    if parameter.kind == "buffer" and isinstance(spec, Mapping) and set(str(spec.get("hex"))) == {"0"}:
+        return NullPointer()  # a capture cannot tell it from a zero where the driver gives no types
     if isinstance(spec, Mapping):
         spec = _known_keys(parameter, spec)
     elif parameter.kind != "value":

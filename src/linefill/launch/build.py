@@ -133,12 +133,12 @@ def _count(description: Description, key: str, params: Params, most: int) -> int
 def choose_kernel(entry: Entry | None, signatures: Sequence[Signature], source: Source) -> Signature:
     kernels = {signature.name: signature for signature in signatures}
     if not kernels:
-        raise InputError("it has no kernel", "A kernel is declared as __kernel void name(...).", source.name)
+        raise InputError(f"{source.name} has no kernel", "A kernel is declared as __kernel void name(...).")
     if entry is None:
         if len(kernels) == 1:
             return signatures[0]
         remedy = f'{suggest("", kernels, "kernels")} Choose one with --kernel NAME, or kernel = "NAME".'
-        raise InputError(f"it has {len(kernels)} kernels", remedy, source.name)
+        raise InputError(f"{source.name} has {len(kernels)} kernels, and none is chosen", remedy)
     with entry.place():
         if (name := str(entry.value).strip()) not in kernels:
             raise InputError(f"{source.name} has no kernel {quoted(name)}", suggest(name, kernels, "kernels"))

@@ -93,7 +93,7 @@ def make_image(parameter: Parameter, spec: Spec, context: Context) -> Image:
     dtype = np.dtype(CHANNEL_TYPES[channel_type])
     element = ValueType(channel_type, dtype.itemsize, dtype.name)
     size_bytes = prod(sizes.values()) * _numbers_in_texel(order, channel_type) * dtype.itemsize
-    summary = f"{' x '.join(str(sizes[key]) for key in extents)} texels of {order}, {channel_type}"
+    summary = f"{'x'.join(str(sizes[key]) for key in extents)} texels of {order}, {channel_type}"
     data = data or supplied_data(name, spec, element, context)
     if data and data.array.nbytes != size_bytes:
         data.check_type(dtype, name, channel_type)

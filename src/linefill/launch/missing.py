@@ -9,35 +9,47 @@ from linefill.launch.request import Request
 from linefill.model.errors import InputError
 from linefill.model.kernel import Parameter
 
-# What a scalar's name suggests: a dimension of the range.
-SIZE_NAMES = {
-    r"(\w*_)?(w|width|cols|columns|nx|pitch|stride|ld[abc]?)": 0,
-    r"(\w*_)?(h|height|rows|ny)": 1,
+# The dimension of the range that a scalar's name suggests.
+SIDE_NAMES = {
+    r"(\w*_)?(w|width|cols|columns|nx|pitch|ld[abc]?)|k|stride": 0,
+    r"(\w*_)?(h|height|rows|ny)|m": 1,
     r"(\w*_)?(depth|nz)": 2,
-    r"[nmk]|(\w*_)?(count|size|len|length|total|items|elements)|n(um)?_\w+|num\w*": 0,
 }
+COUNT_NAMES = r"n|(\w*_)?(count|size|len|length|total|items|elements)|n(um)?_\w+|num\w*"
+EXAMPLE_TRIPS = 64
 
 
-def size_axis(parameter: Parameter, dimensions: int) -> int | None:
+def _is_index_type(parameter: Parameter) -> bool:
+    return (
+        parameter.type.width == 1
+        and "int" in (parameter.type.scalar or "")
+        and parameter.type.size_bytes >= 4
+    )
+
+
+def _bounds_a_loop(parameter: Parameter, source_text: str) -> bool:
+    loop = rf"\bfor\s*\([^;]{{0,80}}=\s*0\s*;[^;]{{0,80}}<=?\s*{re.escape(parameter.name)}\b"
+    return bool(re.search(loop, source_text))
+
+
+def size_axis(parameter: Parameter, dimensions: int, source_text: str) -> int | None:
     """The dimension of the range that an integer argument probably gives, by its name."""
-    if (
-        parameter.type.width > 1
-        or "int" not in (parameter.type.scalar or "")
-        or parameter.type.size_bytes < 4
-    ):
+    if not _is_index_type(parameter):
         return None
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", parameter.name).lower()
-    for pattern, axis in SIZE_NAMES.items():
-        if re.fullmatch(pattern, name) and axis < dimensions:
-            return axis
-    return None
+    if dimensions == 1:  # a loop over a million elements in each of a million work-items would be no example
+        return 0 if re.fullmatch(COUNT_NAMES, name) and not _bounds_a_loop(parameter, source_text) else None
+    names = SIDE_NAMES | {COUNT_NAMES: 0}
+    return next((axis for p, axis in names.items() if axis < dimensions and re.fullmatch(p, name)), None)
 
 
-def example_value(parameter: Parameter, global_size: Sequence[int]) -> int | float:
+def example_value(parameter: Parameter, global_size: Sequence[int], source_text: str) -> int | float:
     if parameter.type.scalar is None:
         return 0
-    if (axis := size_axis(parameter, len(global_size))) is not None:
-        return global_size[axis]
+    if (axis := size_axis(parameter, len(global_size), source_text)) is not None:
+        return min(global_size[axis], (1 << 31) - 1)
+    if _is_index_type(parameter) and _bounds_a_loop(parameter, source_text):
+        return EXAMPLE_TRIPS
     return 1.0 if "float" in parameter.type.scalar else 1
 
 
@@ -49,7 +61,10 @@ def missing_error(
     kernel: str,
 ) -> InputError:
     example_size = global_size or example_range(description.source.text)
-    values = {parameter.name: example_value(parameter, example_size) for parameter in scalars}
+    values = {
+        parameter.name: example_value(parameter, example_size, description.source.text)
+        for parameter in scalars
+    }
     lacks = [] if global_size else ["a global size"]
     if scalars:
         listed = ", ".join(f"{parameter.name} ({parameter.type.name})" for parameter in scalars)

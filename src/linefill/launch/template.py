@@ -1,8 +1,9 @@
 """A first launch file for a kernel: the user's flags, and a commented guess for the rest."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,10 +20,11 @@ from linefill.launch.request import Request
 from linefill.launch.short_forms import FILE_NAME, declaration
 from linefill.model.errors import InputError
 from linefill.model.kernel import Parameter, Signature
-from linefill.model.launch import Launch
+from linefill.model.launch import Buffer, Launch
 
 AXIS_NAMES = {1: ("n",), 2: ("width", "height"), 3: ("width", "height", "depth")}
 LOCAL_SIZES = {1: [64], 2: [8, 8], 3: [4, 4, 4]}
+LARGEST_HALO = 64
 ARGS_HELP = """# count is in elements; a buffer that is left out is sized from what the kernel touches.
 # Contents: fill = 0, fill = "range", fill = "random" (with high = ...), or file = "data.npy".
 """
@@ -33,8 +35,14 @@ class Template(NamedTuple):
     text: str
 
 
-def launch_template(request: Request, device: str | None, folder: Path, signatures: Signatures) -> Template:
-    """`folder` is where the file will lie."""
+def launch_template(
+    request: Request,
+    device: str | None,
+    folder: Path,
+    signatures: Signatures,
+    sized: Callable[[Launch], Launch],
+) -> Template:
+    """`folder` is where the file will lie. `sized` settles assumed sizes by running some of a launch."""
     path = Path(request.path or "")
     if path.suffix.lower() in READERS or path.is_dir():
         raise InputError(f"{path} is a launch already", "Give init a file of OpenCL C.")
@@ -50,11 +58,13 @@ def launch_template(request: Request, device: str | None, folder: Path, signatur
     else:
         axes = list(AXIS_NAMES[len(global_size)])
         params = dict(zip(AXIS_NAMES[len(axes)], global_size, strict=True)) | params
-    args = {p.name: _guess(p, axes, global_size) for p in signature.parameters}
+    args = {p.name: _guess(p, axes, global_size, source.text) for p in signature.parameters}
     guessed = replace(description, args={name: Entry(spec) for name, spec in args.items()})
     args = {name: entry.value for name, entry in argument_entries(guessed, request, signature).items()}
     # Flags that make no launch are refused now, and not when the file is first used.
     launch = build_launch(replace(request, global_size=axes, params=params, args=args), None, signatures)
+    for name, count in _touched_counts(launch, request, sized).items():
+        args[name] = {**args[name], "count": _count_formula(count, axes, prod(global_size))}
     text = _settings_text(request, launch, axes, device, folder) + table_text(params, "params")
     text += table_text({name: _define(value) for name, value in request.defines.items()}, "defines")
     name = path.stem if len(kernels) == 1 else signature.name
@@ -90,10 +100,39 @@ def _args_text(signature: Signature, args: Mapping[str, Any], folder: Path) -> s
     return f"\n[args]\n{ARGS_HELP}{''.join(lines)}"
 
 
-def _guess(parameter: Parameter, axes: list[Any], global_size: tuple[int, ...]) -> Any:
+def _touched_counts(launch: Launch, request: Request, sized: Callable[[Launch], Launch]) -> dict[str, int]:
+    """The elements that the kernel touches in each buffer whose first guess is too small."""
+    guessed = {
+        p: argument
+        for p in launch.signature.parameters
+        if isinstance(argument := launch.arguments[p.name], Buffer)
+        and p.space == "global"
+        and p.name not in request.args
+    }
+    unsized = {p.name: replace(buffer, size_assumed=True) for p, buffer in guessed.items()}
+    try:
+        settled = sized(replace(launch, arguments={**launch.arguments, **unsized})).arguments
+    except InputError:
+        return {}
+    return {
+        p.name: -(-touched.size_bytes // p.type.size_bytes)
+        for p, buffer in guessed.items()
+        if isinstance(touched := settled[p.name], Buffer) and touched.size_bytes > buffer.size_bytes
+    }
+
+
+def _count_formula(count: int, axes: list[Any], work_items: int) -> str:
+    """At least `count`, in terms of the range, so that it follows when the range is changed."""
+    times, rest = divmod(count, work_items)
+    if rest > LARGEST_HALO:
+        times, rest = times + 1, 0
+    factors = [str(times)] * (times > 1) + [str(a) if str(a).isidentifier() else f"({a})" for a in axes]
+    return " * ".join(factors) + f" + {rest}" * (rest > 0)
+
+
+def _guess(parameter: Parameter, axes: list[Any], global_size: tuple[int, ...], source_text: str) -> Any:
     if parameter.kind == "buffer":
-        factors = [str(axis) if str(axis).isalnum() else f"({axis})" for axis in axes]
-        return {"count": 256 if parameter.space == "constant" else " * ".join(factors)}
+        return {"count": 256 if parameter.space == "constant" else _count_formula(1, axes, 1)}
     if parameter.kind == "local":
         return {"count": 256}
     if parameter.kind == "sampler":
@@ -102,8 +141,8 @@ def _guess(parameter: Parameter, axes: list[Any], global_size: tuple[int, ...]) 
         return dict(zip(extents_of(parameter.type.name), (*axes, 1, 1), strict=False))
     if parameter.type.scalar is None:
         return {"hex": "00" * parameter.type.size_bytes}
-    axis = size_axis(parameter, len(axes))
-    return example_value(parameter, global_size) if axis is None else axes[axis]
+    axis = size_axis(parameter, len(axes), source_text)
+    return example_value(parameter, global_size, source_text) if axis is None else axes[axis]
 
 
 def _define(value: Any) -> Any:
