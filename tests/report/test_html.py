@@ -63,13 +63,13 @@ def test_selecting_an_access_shows_its_lanes(visit, html):
 
 def test_source_is_highlighted_and_shaded_by_cost(visit, html):
     page = visit(html).page
-    assert page.locator(".line code").all_text_contents() == handmade.SOURCE.splitlines()
+    assert page.locator(".line code").all_text_contents() == handmade.SOURCE.splitlines()[1:]
     assert "__kernel" in page.locator(".k").all_text_contents()
     shades = page.eval_on_selector_all(
         ".line", "lines => lines.map(l => getComputedStyle(l).backgroundColor)"
     )
     opacity = [float(shade.rstrip(")").split()[-1]) for shade in shades]
-    assert opacity[4] > opacity[6] > opacity[5] == 0
+    assert opacity[3] > opacity[5] > opacity[4] == 0
 
 
 def test_nothing_spills_out_of_a_narrow_window(visit, html):
@@ -154,5 +154,5 @@ def test_lanes_are_named_in_runs():
 def test_an_excerpt_that_starts_inside_a_comment():
     source = "/*\n" + "int words\n" * 20 + "*/\nint x = in[0];\n"
     ((_, (excerpt,)),) = Listing(profile(sites=(site(source_line=23),), sources={"turn.cl": source})).files()
-    assert (excerpt[0].number, excerpt[0].tokens) == (16, [("c", "int words")])
+    assert (excerpt[0].number, excerpt[0].tokens) == (3, [("c", "int words")])
     assert excerpt[-1].tokens[0] == ("t", "int")

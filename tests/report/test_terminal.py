@@ -47,7 +47,7 @@ def test_bytes_shares_and_occupancy():
     assert "L1 - L2 8 MiB 4 MiB 83.9 GB/s" in text
     assert re.search(r"L1 █{22}░{2} 90% < the bottleneck DRAM", text)
     assert "texture" not in text
-    assert "2 float operations per DRAM byte; this device can do 20." in text
+    assert "2 float operations per DRAM byte; the device's peak rates balance at 20." in text
     assert "1,024 of 2,048 threads a core (50%) in 1 group, set by registers." in text
     assert "40 registers (estimated)" in text
 
@@ -63,7 +63,26 @@ def test_each_access_stands_under_its_line():
 def test_accesses_of_one_line_are_told_apart():
     calls = [(Location("turn.cl", line, 1, "turn"),) for line in (20, 21)]
     assert "load in, col 30" in flowed(profile(sites=(site(), site(column=30))))
-    assert "load in from line 21" in flowed(profile(sites=tuple(site(inlined_at=call) for call in calls)))
+    assert "load in via 21:1" in flowed(profile(sites=tuple(site(inlined_at=call) for call in calls)))
+
+
+def test_accesses_to_one_buffer_are_named_as_written():
+    source = "\ta[i].x = a[j] = /* é */ a[b[i] + 1] + a[0][k];"
+    columns = {"store": (9, 16), "load": (27, 41)}
+    sites = tuple(site(source_line=1, buffer="a", kind=k, column=c) for k in columns for c in columns[k])
+    text = flowed(profile(sites=sites, sources={"turn.cl": source}))
+    assert re.findall(r"> (.*?) 32.8k", text) == [
+        "load a[b[i] + 1]",
+        "load a[0][k]",
+        "store a[i].x",
+        "store a[j]",
+    ]
+
+
+def test_it_names_the_cache_size_that_would_hold_the_working_set():
+    small = profile(device=replace(handmade.WITH_WARPS, l1_bytes=4096))
+    assert "An L1 of 64 KiB would miss 13% instead of 100%" in flowed(small)
+    assert "would miss" not in flowed(profile())
 
 
 def test_only_the_costliest_accesses_are_listed():

@@ -1,12 +1,18 @@
 """The figures shown beside one access, in the device's own terms."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from linefill.model.profile import DeviceSummary, SiteProfile
 from linefill.model.quantities import bytes_text, count_text, counted, figures, percent_text
 
-_SMALL_GAP_LINES = 4  # shown rather than skipped, since it usually holds the loop or the index
+_SMALL_GAP_LINES = 1  # takes no more room than the mark for a gap
+_LONGEST_EXPRESSION = 28
+_SUBSCRIPT = rb"(\w+(?:\[(?:[^][]|\[[^][]*\])*\])+(?:\.\w+)*)"  # a[b[i]][j].x
+# By indentation alone: a wrong guess only shows a few lines more or fewer.
+_FUNCTION_START = re.compile(r"\w[^(;=]*\(")
+_FUNCTION_END = re.compile(r"\}|\w.*\}\s*$")
 
 
 def is_banked(site: SiteProfile, device: DeviceSummary) -> bool:
@@ -27,11 +33,34 @@ def label(site: SiteProfile) -> str:
     return f"{site.kind} {site.buffer}{space}"
 
 
+def distinct_label(site: SiteProfile, neighbours: Sequence[SiteProfile], code: str) -> str:
+    """Says no more than it takes to tell the accesses of one line apart."""
+    text = label(site)
+    twins = [other for other in neighbours if other is not site and label(other) == text]
+    if any(twin.column != site.column for twin in twins):
+        expression = _expression(site, code)
+        text = f"{site.kind} {expression}" if expression else f"{text}, col {site.column}"
+    if any(twin.column == site.column for twin in twins):
+        text += f" {callers_text(site)}"
+    return text
+
+
+def _expression(site: SiteProfile, code: str) -> str | None:
+    """The access as written, if it is a short subscript. Clang points at a load's start and a store's `=`."""
+    data, position = code.encode(errors="replace"), max(site.column - 1, 0)
+    if site.kind == "store":
+        match = re.search(_SUBSCRIPT + rb"\s*$", data[max(position - 2 * _LONGEST_EXPRESSION, 0) : position])
+    else:
+        match = re.match(_SUBSCRIPT, data[position : position + 2 * _LONGEST_EXPRESSION])
+    return match[1].decode(errors="replace") if match and len(match[1]) <= _LONGEST_EXPRESSION else None
+
+
 def callers_text(site: SiteProfile) -> str:
-    return ", ".join(
-        f"from line {call.source_line}" if call.file == site.file else f"from {call.file}:{call.source_line}"
+    places = [
+        f"{'' if call.file == site.file else call.file + ':'}{call.source_line}:{call.column}"
         for call in site.inlined_at
-    )
+    ]
+    return f"via {', '.join(places)}" if places else ""
 
 
 def steps(site: SiteProfile, device: DeviceSummary) -> tuple[float, float]:
@@ -80,15 +109,18 @@ def by_source_line(sites: Iterable[SiteProfile]) -> dict[str, dict[int, list[Sit
     return files
 
 
-def excerpts(source_lines: Iterable[int], line_count: int, context: int) -> Sequence[range]:
-    """The runs of lines to show so that each of `source_lines` has some context."""
+def excerpts(source_lines: Iterable[int], lines: Sequence[str], before: int, after: int) -> Sequence[range]:
+    """The runs of lines to show so that each of `source_lines` has some of its function around it."""
     runs: list[range] = []
     for source_line in sorted(source_lines):
-        start = max(source_line - context, min(source_line, 1))
-        stop = max(min(source_line + context, line_count), source_line) + 1
-        if runs and start - runs[-1].stop <= _SMALL_GAP_LINES:
-            start = runs.pop().start
-        runs.append(range(start, stop))
+        first = last = source_line
+        while first > max(source_line - before, 1) and not _FUNCTION_START.match(line_of(lines, first)):
+            first -= 1
+        while last < min(source_line + after, len(lines)) and not _FUNCTION_END.match(line_of(lines, last)):
+            last += 1
+        if runs and first - runs[-1].stop <= _SMALL_GAP_LINES:
+            first = runs.pop().start
+        runs.append(range(first, last + 1))
     return runs
 
 

@@ -2,7 +2,15 @@
 
 from typing import NamedTuple
 
-from linefill.model.profile import BufferProfile, DeviceSummary, Finding, Misses, Profile, RemovedAccess
+from linefill.model.profile import (
+    BufferProfile,
+    DeviceSummary,
+    Finding,
+    MissCurve,
+    Misses,
+    Profile,
+    RemovedAccess,
+)
 from linefill.model.quantities import (
     bytes_text,
     counted,
@@ -26,8 +34,8 @@ UNIT_NAMES = {
     "latency": "latency",
 }
 _LIMITERS = {
-    "threads": "the core's limit on threads",
-    "groups": "the core's limit on groups",
+    "threads": "the thread limit",
+    "groups": "the group limit",
     "registers": "registers",
     "local memory": "local memory",
     "launch size": "the size of the launch",
@@ -58,9 +66,10 @@ def launch_text(profile: Profile) -> str:
 
 def time_sentence(profile: Profile) -> str:
     caches = "warm" if profile.launch.warm else "cold"
-    text = f"{time_text(profile.time_ns)} from {caches} caches"
+    basis = "extrapolated" if profile.sampled else "simulated"
+    text = f"{time_text(profile.time_ns)}, {basis}, from {caches} caches"
     if profile.launch_overhead_ns:
-        text += f", plus {time_text(profile.launch_overhead_ns)} for the driver's launch"
+        text += f" (the driver adds {time_text(profile.launch_overhead_ns)})"
     return text
 
 
@@ -69,7 +78,7 @@ def sampling_sentence(profile: Profile) -> str:
         return "Simulated in full; nothing is extrapolated."
     return (
         f"Extrapolated from {percent_text(profile.sample.share)} of the work "
-        f"({profile.sample.groups:,} of {counted(profile.launch.groups, 'group')}); --exact simulates it all."
+        f"({profile.sample.groups:,} of {profile.launch.groups:,} groups); --exact simulates it all."
     )
 
 
@@ -123,6 +132,24 @@ def causes_text(misses: Misses) -> str:
     return ", ".join(shares) or "none"
 
 
+def cache_bytes(curve: MissCurve, device: DeviceSummary) -> int:
+    return device.l1_bytes if curve.level == "l1" else device.l2_bytes
+
+
+def working_set_sentence(curve: MissCurve, device: DeviceSummary) -> str | None:
+    """The size that would catch most of the misses that any size can, or None if those are few."""
+    points = list(zip(curve.size_bytes, curve.miss_ratio, strict=False))
+    now = [ratio for size, ratio in points if size <= cache_bytes(curve, device)]
+    least = min(curve.miss_ratio, default=0)
+    if not now or now[-1] - least < max(0.02, now[-1] / 4):
+        return None
+    size, ratio = next(point for point in points if point[1] <= least + (now[-1] - least) / 10)
+    return (
+        f"An {curve.level.upper()} of {bytes_text(size)} would miss {percent_text(ratio)} "
+        f"instead of {percent_text(now[-1])}, conflicts aside."
+    )
+
+
 def traffic_sentences(profile: Profile) -> list[str]:
     """What the three links leave out."""
     totals, sentences = profile.totals, []
@@ -150,6 +177,13 @@ def latency_sentence(profile: Profile) -> str:
     return f"No unit is full: the time goes on {waiting} that wait."
 
 
+def cost_text(profile: Profile) -> str:
+    """What an access's cost is a share of."""
+    if profile.bottleneck in ("arithmetic", "dispatch", "latency"):
+        return "the waiting for memory"
+    return f"the load on {UNIT_NAMES[profile.bottleneck]}"
+
+
 def intensity_sentence(profile: Profile) -> str:
     if not profile.totals.float_operations:
         return "No float arithmetic."
@@ -158,7 +192,7 @@ def intensity_sentence(profile: Profile) -> str:
     balance = profile.device.peak_gigaflops / profile.device.dram_gigabytes_per_second
     return (
         f"{counted(profile.operations_per_byte, 'float operation')} per DRAM byte; "
-        f"this device can do {figures(balance)}."
+        f"the device's peak rates balance at {figures(balance)}."
     )
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from pygments.lexers.c_cpp import CLexer
 from pygments.token import Comment, Keyword, Number, String
 
+from linefill.model.fault import Fault
 from linefill.model.profile import Finding, Profile, SiteProfile
 from linefill.report import accesses
 
-_CONTEXT_LINES = 7
 _LONGEST_LINE = 400  # the rest of a generated line would only slow the lexer
 _OPENCL_KEYWORD = re.compile(r"(__)?(kernel|global|local|constant|private|generic|(read|write)_(only|write))")
 _OPENCL_TYPE = re.compile(r"(u?(char|short|int|long)|half|float|double)(2|3|4|8|16)?|image\dd\w*_t|sampler_t")
@@ -29,7 +29,7 @@ Token = tuple[str, str]  # a CSS class, and text
 class Line(NamedTuple):
     number: int
     tokens: list[Token]
-    sites: list[SiteProfile]
+    sites: list[tuple[str, SiteProfile]]  # each with its label
     share: float
     faults: list[str]
 
@@ -63,17 +63,19 @@ class Listing:
         lines = self.profile.sources.get(file, "").rstrip().split("\n")
         faults = [fault for fault in self.profile.faults if fault.file == file]
         marked = {*sites, *(fault.source_line for fault in faults)}
-        for run in accesses.excerpts(marked, len(lines), _CONTEXT_LINES):
-            yield [
-                Line(
-                    number,
-                    tokens,
-                    sites.get(number, []),
-                    sum(site.time_share for site in sites.get(number, [])),
-                    [fault.id for fault in faults if fault.source_line == number],
-                )
-                for number, tokens in zip(run, _highlighted(lines, run), strict=False)
-            ]
+        for run in accesses.excerpts(marked, lines, before=20, after=8):
+            rows = zip(run, _highlighted(lines, run), strict=False)
+            yield [_line(number, tokens, lines, sites.get(number, []), faults) for number, tokens in rows]
+
+
+def _line(
+    number: int, tokens: list[Token], lines: Sequence[str], sites: list[SiteProfile], faults: Sequence[Fault]
+) -> Line:
+    labelled = [
+        (accesses.distinct_label(site, sites, accesses.line_of(lines, number)), site) for site in sites
+    ]
+    fault_ids = [fault.id for fault in faults if fault.source_line == number]
+    return Line(number, tokens, labelled, sum(site.time_share for site in sites), fault_ids)
 
 
 def _highlighted(lines: Sequence[str], run: range) -> list[list[Token]]:

@@ -25,10 +25,11 @@ def charts(profile: Profile) -> Iterator[Chart]:
         )
         yield Chart("Why loads miss", caption, _causes(misses, fill_noun(profile.device)))
     for curve in profile.miss_curves:
-        size_bytes = profile.device.l1_bytes if curve.level == "l1" else profile.device.l2_bytes
-        caption = "The share of loads that would miss in a fully associative cache of each size."
+        answer = summary.working_set_sentence(curve, profile.device) or "Little or not at all."
+        caption = f"{answer} The curve is the share of loads that miss in a fully associative cache."
         if curve.size_bytes:
-            yield Chart(f"Would a larger {curve.level.upper()} help?", caption, _curve(curve, size_bytes))
+            svg = _curve(curve, summary.cache_bytes(curve, profile.device))
+            yield Chart(f"Would a larger {curve.level.upper()} help?", caption, svg)
     if profile.operations_per_byte and profile.time_ns:
         yield Chart(
             "Roofline", summary.intensity_sentence(profile), _roofline(profile, profile.operations_per_byte)
@@ -70,7 +71,8 @@ def _curve(axes: Axes, curve: MissCurve, size_bytes: int) -> None:
     )
     axes.set_xscale("log", base=2)
     axes.xaxis.set_major_locator(LogLocator(base=2, numticks=6))
-    axes.set_ylim(0, 1.04)
+    axes.set_ylim(0, min(max(*curve.miss_ratio, 0.04) * 1.3, 1.04))
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=(1, 2, 5, 10)))
     axes.set_xlabel("cache size")
     word_ticks(axes.xaxis, bytes_text)
     word_ticks(axes.yaxis, percent_text)

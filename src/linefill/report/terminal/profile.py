@@ -31,7 +31,7 @@ def _parts(profile: Profile) -> Iterator[RenderableType]:
     yield section("Bytes", *_bytes(profile))
     yield section("Occupancy", *map(words, summary.occupancy_sentences(profile)))
     if any(site.requests for site in profile.sites):
-        yield section("Accesses", Listing(profile))
+        yield section(f"Accesses: cost is the share of {summary.cost_text(profile)}", Listing(profile))
     if profile.buffers:
         table = figure_table(summary.BUFFER_HEADINGS, map(summary.buffer_cells, profile.buffers))
         yield section("Buffers", table, *map(words, summary.staging_sentences(profile)))
@@ -76,7 +76,8 @@ def _bytes(profile: Profile) -> Iterator[RenderableType]:
             f"L1 ({bytes_text(device.l1_bytes)}): {hits}; misses: {summary.causes_text(totals.l1_misses)}."
         )
         yield words(f"L2 ({bytes_text(device.l2_bytes)}) misses: {summary.causes_text(totals.l2_misses)}.")
-    yield from map(words, summary.traffic_sentences(profile))
+    working_sets = (summary.working_set_sentence(curve, device) for curve in profile.miss_curves)
+    yield from map(words, [*filter(None, working_sets), *summary.traffic_sentences(profile)])
 
 
 def _removed(profile: Profile) -> list[str]:

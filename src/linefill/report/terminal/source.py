@@ -40,12 +40,12 @@ class Listing:
     def _file(
         self, file: str, sites_by_line: dict[int, list[SiteProfile]], widths: list[int], width: int
     ) -> Iterator[Text]:
-        lines = self.profile.sources.get(file, "").expandtabs(4).split("\n")
+        lines = self.profile.sources.get(file, "").split("\n")
         digits = len(str(max(sites_by_line)))
-        for index, run in enumerate(accesses.excerpts(sites_by_line, len(lines), context=0)):
+        for index, run in enumerate(accesses.excerpts(sites_by_line, lines, before=3, after=0)):
             if index:
                 yield Text(":".rjust(digits), "dim")
-            codes = dedent("\n".join(accesses.line_of(lines, number) for number in run)).split("\n")
+            codes = dedent("\n".join(accesses.line_of(lines, n).expandtabs(4) for n in run)).split("\n")
             for number, code in zip(run, codes, strict=True):
                 sites = sites_by_line.get(number, [])
                 if sites or code:
@@ -55,20 +55,10 @@ class Listing:
                     line.truncate(width, overflow="ellipsis")
                     yield line
                 for site in sites:
-                    label = words(f"{'':{digits}} │   > {_label(site, sites)}")
+                    name = accesses.distinct_label(site, sites, accesses.line_of(lines, number))
+                    label = words(f"{'':{digits}} │   > {name}")
                     style = "bold red" if site.time_share >= _COSTLY_SHARE else "cyan"
                     yield from _row(label, accesses.cells(site, self.profile.device), widths, width, style)
-
-
-def _label(site: SiteProfile, neighbours: Sequence[SiteProfile]) -> str:
-    """Says no more than it takes to tell the accesses of one line apart."""
-    text = accesses.label(site)
-    twins = [other for other in neighbours if other is not site and accesses.label(other) == text]
-    if any(twin.column != site.column for twin in twins):
-        text += f", col {site.column}"
-    if any(twin.column == site.column for twin in twins):
-        text += f" {accesses.callers_text(site)}"
-    return text
 
 
 def _row(label: Text, cells: Sequence[str], widths: Sequence[int], width: int, style: str) -> Iterator[Text]:
