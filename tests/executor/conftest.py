@@ -17,8 +17,10 @@ def gpu():
 
 @pytest.fixture(scope="session")
 def launch_of(gpu):
-    def make(text, global_size=1, local_size=None, args=(), **more):
-        request = Request(None, text=text, global_size=global_size, local_size=local_size, args=args, **more)
+    def make(text, global_size=1, local_size=None, args=None, **more):
+        request = Request(
+            None, text=text, global_size=global_size, local_size=local_size, args=args or {}, **more
+        )
         return api.prepare(request, gpu())
 
     return make

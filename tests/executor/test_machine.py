@@ -1,0 +1,111 @@
+"""The interface that the simulator drives."""
+
+import ctypes
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from linefill import executor, frontend
+from linefill.model.errors import IllegalLaunchError
+
+BEGIN = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 3)
+ADVANCE = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 5)
+
+
+@pytest.fixture
+def machine_of(launch_of, gpu):
+    def make(text, size, local, args, width=4):
+        launch = launch_of(text, size, local, args)
+        return executor.Machine(frontend.compile_kernel(launch.source, "k", gpu()), launch, gpu(width))
+
+    return make
+
+
+def requests(machine, group=0, warp=0, capacity=1):
+    """Runs one warp to its end. Gives (source line, offset for each lane) for each access, and the statuses."""
+    state, queue = np.full(machine.group_state_bytes + 64, 0xA5, np.uint8), np.zeros(4096, np.uint64)
+    address, width = -(-state.ctypes.data // 64) * 64, machine.device.warp_width
+    BEGIN(machine.begin)(machine.context, address, group)
+    found, statuses = [], []
+    while statuses[-1:] != [2]:
+        result = ADVANCE(machine.advance)(machine.context, address, warp, queue.ctypes.data, capacity)
+        statuses.append(result & 3)
+        words = iter(queue[: result >> 2].tolist())
+        for segment in words:
+            mask = next(words)
+            for instruction in machine.segments[segment].accesses:
+                row = [next(words) for _ in range(width)]
+                offsets = [
+                    word and word % 2**48 if mask >> lane & 1 else None for lane, word in enumerate(row)
+                ]
+                found.append((machine.kernel.sites[instruction.access.site].location.source_line, offsets))
+    return found, statuses
+
+
+LOOP = """__kernel void k(volatile __global int *a) { int i = get_global_id(0);
+    for (int k = 0; k < i % 4; k++)
+        if (k == 1 && i == 6) a[1] = 0;
+        else atomic_inc(a + i);
+    a[i + 1] = 1;
+}"""
+
+
+def test_lanes_meet_again_after_a_loop_whatever_the_queue_holds(machine_of):
+    machine = machine_of(LOOP, 8, 4, [np.zeros(9, np.int32)])
+    found, statuses = requests(machine, group=1)
+    assert found[-1] == (5, [20, 24, 28, 32])
+    lanes = Counter((line, offset) for line, offsets in found[:-1] for offset in offsets if offset)
+    assert lanes == {(4, 20): 1, (4, 24): 1, (4, 28): 3, (3, 4): 1}
+    assert set(statuses[:-1]) == {0}
+    assert requests(machine, group=1, capacity=1000) == (found, [2])
+
+
+def test_out_of_bounds_lanes_record_zero(machine_of):
+    machine = machine_of(LOOP, 8, 4, [np.zeros(8, np.int32)])
+    assert requests(machine, group=1)[0][-1] == (5, [20, 24, 28, 0])
+    assert [(fault.id, fault.work_item) for fault in machine.faults()] == [("out-of-bounds", (7,))]
+
+
+def test_a_uniform_load_fills_its_row_and_a_barrier_pauses(machine_of):
+    text = """__kernel void k(__global int *a) {
+        int x = a[3];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        a[get_local_id(0) + 1] = x;
+    }"""
+    machine = machine_of(text, 3, 3, [np.zeros(4, np.int32)])
+    assert requests(machine, capacity=1000) == ([(2, [12, 12, 12, None]), (4, [4, 8, 12, None])], [1, 2])
+
+
+def test_regions_lie_in_argument_order(machine_of, gpu):
+    text = """__kernel void k(__global char *a, __global float4 *b, __global char *c, __local int *l) {
+        __local short own[3];
+        own[a[0]] = l[a[1]] = 1;
+        b[0] = own[a[2]] + l[c[0]];
+    }"""
+    arguments = [{"count": 5}, {"count": 2, "pad_bytes": 32}, {"alias": "a", "offset": 4}, {"count": 2}]
+    machine = machine_of(text, 1, 1, arguments)
+    start, step = 1 << 32, gpu().opencl.buffer_alignment_bytes
+    assert [(r.name, r.space, r.size_bytes, r.address, r.buffer) for r in machine.regions[1:]] == [
+        ("a", "global", 5, start, 1),
+        ("b", "global", 32, start + step + 32, 2),
+        ("c", "global", 1, start + 4, 1),
+        ("l", "local", 8, 8, 4),
+        ("own", "local", 6, 0, 5),
+    ]
+    assert machine.local_bytes == 16
+
+
+def test_the_users_array_is_never_written_and_reset_restores_the_copy(machine_of):
+    array = np.arange(4, dtype=np.int32)
+    machine = machine_of("__kernel void k(__global int *a) { a[get_global_id(0)] += 1; }", 4, 4, [array])
+    requests(machine)
+    assert machine.memory.buffers()["a"].view(np.int32).tolist() == [1, 2, 3, 4]
+    machine.reset()
+    assert machine.memory.buffers()["a"].view(np.int32).tolist() == array.tolist() == [0, 1, 2, 3]
+
+
+def test_private_arrays_past_the_limit_are_refused(machine_of):
+    text = "__kernel void k(__global int *a) { int own[1000000]; own[a[0]] = 1; a[1] = own[a[1]]; }"
+    with pytest.raises(IllegalLaunchError, match="4,000,000 bytes of private"):
+        machine_of(text, 1, 1, [np.zeros(2, np.int32)])
