@@ -8,8 +8,6 @@ from linefill.model.errors import InputError
 from linefill.report import parse_gate
 from linefill.report.scalars import NAMES, TRUTHS, WORDS
 
-FINDING_IDS = ("uncoalesced", "bank-conflict")
-
 
 @pytest.mark.parametrize(
     ("text", "trips"),
@@ -37,7 +35,7 @@ FINDING_IDS = ("uncoalesced", "bank-conflict")
     ],
 )
 def test_conditions(text, trips):
-    assert bool(parse_gate(text, FINDING_IDS).tripped(profile())) == trips
+    assert bool(parse_gate(text).tripped(profile())) == trips
 
 
 def test_a_tripped_gate_gives_the_figures():
@@ -85,7 +83,7 @@ def test_every_number_can_be_gated(name):
 )
 def test_a_slip_is_refused_before_any_analysis(text, message):
     with pytest.raises(InputError, match=message):
-        parse_gate(text, FINDING_IDS)
+        parse_gate(text)
 
 
 PIECES = ["time_ns", "sampled", "findings", "bottleneck", "'l1'", "0", "1e299", "2KiB", "5us"]

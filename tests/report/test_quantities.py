@@ -20,6 +20,7 @@ from linefill.model import quantities as q
         (q.percent_text, 0.997, ">99%"),
         (q.percent_text, 1, "100%"),
         (q.factor_text, 1.234, "1.23x"),
+        (q.factor_text, 0.00412, "0.0041x"),
         (q.factor_text, 31.6, "32x"),
     ],
 )

@@ -20,8 +20,15 @@ def flowed(result):
 def test_an_illegal_launch_is_a_row_that_says_why():
     text = flowed(handmade.comparison())
     assert "wide 300 µs 1.00x L1 7 MiB 2 tiny cannot run: A group may have 256 work-items" in text
-    assert "narrow 150 µs 2.0x latency" in text
+    assert "narrow 150 µs 2.0x latency" in text and "1 of the 3 cannot run." in text
     assert "Not checked against hardware: narrow." in text
+
+
+def test_variants_on_several_devices_are_compared_device_by_device():
+    times = {("old", "big"): 100, ("old", "small"): 8000, ("new", "big"): 50, ("new", "small"): 9000}
+    text = flowed(Comparison(trials=tuple(trial(ns, *names) for names, ns in times.items())))
+    assert "The fastest is new on big; old on small." in text
+    assert "new big 50 ns 2.0x" in text and "new small 9 µs 0.89x" in text
 
 
 def test_a_study_in_which_nothing_runs():

@@ -40,6 +40,8 @@ def percent_text(share: float) -> str:
 
 
 def factor_text(factor: float) -> str:
+    if factor < 0.1:
+        return f"{factor:.2g}x"
     return f"{factor:.2f}x" if factor < 2 else f"{factor:.1f}x" if factor < 10 else f"{factor:,.0f}x"
 
 

@@ -34,7 +34,7 @@ class Study(Result, frozen=True, kw_only=True):
 
 
 class Comparison(Study, frozen=True, kw_only=True):
-    """Variants and devices side by side. Each is set against the first that has a profile."""
+    """Variants and devices side by side."""
 
     command = "compare"
 

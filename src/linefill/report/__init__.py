@@ -4,8 +4,6 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import TextIO
 
-from linefill.inputs.files import check_writable
-from linefill.inputs.files import write_text as save
 from linefill.model.fault import Fault
 from linefill.model.profile import Profile, Result
 from linefill.report.cachegrind import to_cachegrind
@@ -17,12 +15,10 @@ from linefill.report.spreadsheet import to_csv
 
 __all__ = [
     "Gate",
-    "check_writable",
     "load_profile",
     "load_profiles",
     "parse_gate",
     "plottable",
-    "save",
     "show",
     "show_check",
     "show_faults",

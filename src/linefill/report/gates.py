@@ -13,6 +13,7 @@ from simpleeval import SimpleEval
 from linefill.inputs.sizes import expand_sizes
 from linefill.inputs.spelling import suggest
 from linefill.model.errors import InputError
+from linefill.model.finding_ids import FINDING_IDS
 from linefill.model.profile import Profile
 from linefill.report.plain import one_line
 from linefill.report.scalars import NAMES, TRUTHS, WORDS, Scalar, scalar
@@ -56,7 +57,7 @@ class Gate:
         )
 
 
-def parse_gate(text: str, finding_ids: Collection[str] = ()) -> Gate:
+def parse_gate(text: str, finding_ids: Collection[str] = FINDING_IDS) -> Gate:
     if len(text) > LONGEST_GATE:
         raise InputError(
             f"--fail-if may have at most {LONGEST_GATE} characters", "Give --fail-if several times."
@@ -164,8 +165,7 @@ class _Checker:
                 self._use(name)
                 if name != "findings":
                     raise self.refusal("only `findings` can follow `in`")
-                if self.finding_ids:
-                    self._known(word, self.finding_ids, "finding")
+                self._known(word, self.finding_ids, "finding")
             case ast.Name(name), _, [ast.Name(word)] if name in WORDS:
                 raise self.refusal(f"{word} needs quotes", f'Write {name} == "{word}".')
             case _, operators, _ if all(isinstance(each, _ORDERINGS) for each in operators):

@@ -7,7 +7,7 @@ from io import StringIO
 from linefill.model.study import Split, Study
 from linefill.report.plain import one_line
 from linefill.report.scalars import NAMES, Scalar, scalar
-from linefill.report.study_table import varied
+from linefill.report.study.trials import varied
 
 
 def to_csv(study: Study | Split) -> str:

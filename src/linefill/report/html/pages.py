@@ -11,9 +11,10 @@ from markupsafe import Markup
 from linefill.model import quantities
 from linefill.model.profile import Profile, Result
 from linefill.model.study import Split, Study
-from linefill.report import accesses, study_table, summary
+from linefill.report import accesses, summary
 from linefill.report.html import hierarchy, lanes, listing, profile_charts, study_charts
 from linefill.report.plain import printable
+from linefill.report.study.overview import overview
 
 _FRAME_HEIGHT_PIXELS = 760
 
@@ -23,25 +24,11 @@ def page(result: Result) -> str:
         case Profile():
             return _render("profile.html", profile=result, listing=listing.Listing(result))
         case Study():
-            return _render(
-                "study.html",
-                title=study_table.title(result),
-                headline=study_table.headline(result),
-                table=study_table.table(result),
-                notes=study_table.footnotes(result),
-                charts=study_charts.study_charts(result),
-                profiles=[trial.profile for trial in result.trials],
-            )
+            charts, profiles = study_charts.study_charts(result), [trial.profile for trial in result.trials]
+            return _render("study.html", **overview(result)._asdict(), charts=charts, profiles=profiles)
         case Split():
-            return _render(
-                "study.html",
-                title=study_table.split_title(result),
-                headline=study_table.split_headline(result),
-                table=study_table.split_table(result),
-                notes=study_table.split_footnotes(result),
-                charts=study_charts.split_charts(result),
-                profiles=[None] * len(result.parts),
-            )
+            charts = study_charts.split_charts(result)
+            return _render("study.html", **overview(result)._asdict(), charts=charts, profiles=[])
     raise TypeError(f"there is no report for a {type(result).__name__}")
 
 

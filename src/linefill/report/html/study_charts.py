@@ -10,12 +10,12 @@ from matplotlib.ticker import LogLocator
 from linefill.model.quantities import time_text
 from linefill.model.study import Split, Study, Sweep, Tuning
 from linefill.report import axes as scales
-from linefill.report import study_table
 from linefill.report.html.drawing import BLUE, GREY, RED, Chart, chart, label, word_ticks
+from linefill.report.study.curves import Curves, sweep_curves
+from linefill.report.study.trials import Naming, total_time_ns
 from linefill.report.summary import UNIT_NAMES
 
 _MOST_BARS = 24
-_MOST_CURVES = 12
 
 
 class Bar(NamedTuple):
@@ -29,11 +29,12 @@ class Bar(NamedTuple):
 def study_charts(study: Study) -> list[Chart]:
     if isinstance(study, Sweep) and (charts := list(_sweep_charts(study))):
         return charts
+    naming = Naming(study)
     given = study.baseline.values if isinstance(study, Tuning) and study.baseline else None
     bars = [
         Bar(
-            study_table.trial_name(trial, study),
-            study_table.total_time_ns(trial),
+            naming.name(trial),
+            total_time_ns(trial),
             UNIT_NAMES[trial.profile.bottleneck] + (", as given" if trial.values == given else ""),
             GREY if trial.values == given else BLUE,
             trial.measured_ns,
@@ -48,9 +49,8 @@ def study_charts(study: Study) -> list[Chart]:
 
 def _sweep_charts(sweep: Sweep) -> Iterator[Chart]:
     for figure in dict.fromkeys((sweep.plotted, "time_ns", "l1_miss_ratio", "dram_read_bytes")):
-        if curves := study_table.curves(sweep, figure):
-            caption = f"The first {_MOST_CURVES} curves." if len(curves.series) > _MOST_CURVES else ""
-            yield Chart(f"{curves.name} against {curves.swept}", caption, _curves(curves))
+        if curves := sweep_curves(sweep, figure):
+            yield Chart(f"{curves.name} against {curves.swept}", curves.note, _curves(curves))
 
 
 def split_charts(split: Split) -> list[Chart]:
@@ -79,8 +79,8 @@ def _bars(axes: Axes, bars: Sequence[Bar]) -> None:
 
 
 @chart(11, 2.9)
-def _curves(axes: Axes, curves: study_table.Curves) -> None:
-    series = dict(list(curves.series.items())[:_MOST_CURVES])
+def _curves(axes: Axes, curves: Curves) -> None:
+    series = curves.series
     places = scales.positions(x for points in series.values() for x, _ in points)
     lines = []
     for points, marker in zip(series.values(), cycle("osD^v")):

@@ -5,15 +5,13 @@ from rich.console import Group
 from linefill.model.profile import Profile, Result
 from linefill.model.study import Split, Study
 from linefill.report.terminal.profile import profile_report
-from linefill.report.terminal.studies import split_report, study_report
+from linefill.report.terminal.studies import study_report
 
 
 def renderable(result: Result) -> Group:
     match result:
         case Profile():
             return profile_report(result)
-        case Study():
+        case Study() | Split():
             return study_report(result)
-        case Split():
-            return split_report(result)
     raise TypeError(f"there is no report for a {type(result).__name__}")

@@ -8,9 +8,10 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.text import Text
 
 from linefill.model.study import Split, Study, Sweep, Tuning
-from linefill.report import study_table
 from linefill.report.plain import one_line
-from linefill.report.study_table import Table
+from linefill.report.study.curves import sweep_curves
+from linefill.report.study.overview import overview
+from linefill.report.study.tables import Table
 from linefill.report.terminal.layout import indented, words
 from linefill.report.terminal.plot import LinePlot
 
@@ -18,40 +19,26 @@ MOST_TUNING_ROWS = 15
 _GAP = 2
 
 
-def study_report(study: Study) -> Group:
-    table, notes = study_table.table(study), study_table.footnotes(study)
+def study_report(study: Study | Split) -> Group:
+    return Group(*_parts(study))
+
+
+def _parts(study: Study | Split) -> Iterator[RenderableType]:
+    title, headline, table, notes = overview(study)
     if isinstance(study, Tuning):
         table, left_out = _best_rows(table, study)
         if left_out:
             notes.insert(0, f"{left_out} more are in --json, --csv and --html.")
-    plots = []
-    if isinstance(study, Sweep) and (curves := study_table.curves(study, study.plotted)):
-        plots.append(
-            LinePlot(
-                curves.series, curves.swept, curves.name, curves.x_text, curves.y_text, curves.logarithmic
-            )
-        )
-    return Group(*_parts(study_table.title(study), study_table.headline(study), [Rows(table), *plots], notes))
-
-
-def split_report(split: Split) -> Group:
-    title, headline = study_table.split_title(split), study_table.split_headline(split)
-    return Group(
-        *_parts(title, headline, [Rows(study_table.split_table(split))], study_table.split_footnotes(split))
-    )
-
-
-def _parts(
-    title: str, headline: str, blocks: Sequence[RenderableType], notes: Sequence[str]
-) -> Iterator[RenderableType]:
-    yield words(title, "bold")
-    yield words(headline, "bold")
-    for block in blocks:
+    yield from (words(title, "bold"), words(headline, "bold"), Text(), Rows(table))
+    if isinstance(study, Sweep) and (curves := sweep_curves(study, study.plotted)):
         yield Text()
-        yield block
+        yield LinePlot(
+            curves.series, curves.swept, curves.name, curves.x_text, curves.y_text, curves.logarithmic
+        )
+        notes.insert(0, curves.note)
     if notes:
         yield Text()
-        yield from (words(note, "dim") for note in notes)
+        yield from (words(note, "dim") for note in notes if note)
 
 
 def _best_rows(table: Table, study: Tuning) -> tuple[Table, int]:

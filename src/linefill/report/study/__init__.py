@@ -1,0 +1,1 @@
+"""What the terminal and HTML reports both say about a study."""
