@@ -29,7 +29,7 @@ def test_keys_are_found_on_their_lines(tmp_path):
         ("b = 1,024", "no comma"),
         ("a = 2", "set twice"),
         ("// note", "starts with #"),
-        ("b\u00a0= 1", "U+00A0"),
+        ("b = \u22121", "U+2212"),
         ("b = [1,", "The line is"),
     ],
 )
@@ -38,6 +38,10 @@ def test_a_syntax_error_has_its_line_and_a_remedy(tmp_path, text, remedy):
         document(tmp_path, f"a = 1\n{text}\n")
     assert caught.value.source_line == 2
     assert remedy in caught.value.remedy
+
+
+def test_no_break_spaces_count_as_spaces_outside_strings(tmp_path):
+    assert document(tmp_path, 'a\u00a0=\u00a0"x\u00a0y"').table == {"a": "x\u00a0y"}
 
 
 def test_deep_nesting_is_an_input_error(tmp_path):

@@ -146,11 +146,12 @@ def _variant(variants: dict[str, Layer], variant: str, name: str) -> Layer:
 
 def _read_device(path: Path, variant: str) -> Device:
     layer, variants = _read_layers(path)
-    base_id = layer.description.get("id", path.stem)
+    base_id = layer.description.get("id") or path.stem
     if variant:
         layer.description.pop("aliases", None)
         layer.update(_variant(variants, variant, base_id))
-    description = {"name": base_id, "architecture": "unknown", "checked": False} | layer.description
+    description = {"architecture": "unknown", "checked": False} | layer.description
+    description["name"] = description.get("name") or base_id
     description["id"] = f"{base_id}:{variant}" if variant else base_id
     description.setdefault(
         "checked_how", "Its file does not say how." if description["checked"] else NOT_CHECKED

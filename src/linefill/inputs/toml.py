@@ -93,6 +93,8 @@ def _split_key(text: str) -> Keys:
 
 def read_toml(path: Path, what: str) -> Document:
     text = read_text(path, what, MAX_TOML_BYTES)
+    # Text copied from a web page has no-break spaces. Those inside a string are kept.
+    text = re.sub(r"""("[^"\n]*"|'[^'\n]*')|[\u00a0\u202f]""", lambda found: found[1] or " ", text)
     try:
         return Document(path, text, tomllib.loads(text))
     except (ValueError, RecursionError) as error:
@@ -110,12 +112,14 @@ def read_toml(path: Path, what: str) -> Document:
 def _syntax_remedy(text: str, reason: str) -> str:
     if odd := re.search("[\u2018\u2019\u201c\u201d]", text):
         return f'Use straight quotes (") in place of {odd[0]}.'
-    if odd := re.search("[\u00a0\u200b\u202f\u2212\ufeff]", text):
+    if odd := re.search("[\u200b\u2212\ufeff]", text):
         return f"Retype the line: it holds the special character U+{ord(odd[0]):04X}."
     if "\\" in text:
         return "Write paths with / in place of \\."
     if "overwrite" in reason or "twice" in reason:
         return f"This is set twice: {quoted(text.strip())}"
+    if text.startswith("```"):
+        return "Remove the ``` lines."
     if re.match(r"\s*(//|;)", text):
         return "A comment starts with #."
     if re.search(r"=\s*-?\d+(,\d+)+\s*$", text):
