@@ -2,13 +2,12 @@
 
 import argparse
 import sys
-import tomllib
 import zlib
-from pathlib import Path
 
 from conformance.batch import add_batch_options, outcomes
 from conformance.debian import piglit_folder
 from conformance.piglit.judge import failure
+from conformance.piglit.known import LEFT, overruns
 from conformance.piglit.program import test_files
 
 _FIXED_PART = 8  # one file in this many, chosen by a hash of its name
@@ -24,21 +23,21 @@ def main() -> int:
         names = [name for name in names if any(part in name for part in options.names)]
     elif not options.whole:
         names = [name for name in names if zlib.crc32(name.encode()) % _FIXED_PART == 0]
-    left = tomllib.loads(Path(__file__).with_name("left.toml").read_text(encoding="utf-8"))
-    passed = surprises = 0
+    passed = padded = surprises = 0
     for name, problem in outcomes(failure, folder, names, options.jobs):
         passed += problem is None
-        surprises += (problem is None) == (name in left)
-        if name in left:
+        padded += problem is None and overruns(name)
+        surprises += (problem is None) == (name in LEFT)
+        if name in LEFT:
             print(
-                f"left  {name}: {left[name]}" if problem else f"PASSES, but is in left.toml: {name}",
+                f"left  {name}: {LEFT[name]}" if problem else f"PASSES, but is listed as left: {name}",
                 flush=True,
             )
         elif problem:
             print(f"FAIL  {name}: {problem}", flush=True)
         elif options.verbose:
             print(f"pass  {name}", flush=True)
-    print(f"{passed} of {len(names)} files pass")
+    print(f"{passed} of {len(names)} files pass; {padded} of them overrun a buffer and were given spare room")
     return int(surprises > 0 or not names)
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from conformance.piglit.known import overruns
 from conformance.piglit.program import Program, Section, read_program
 from conformance.piglit.values import Data
 from conformance.stages import EXTENSIONS, complete_device, run_kernel
@@ -13,6 +14,7 @@ from linefill.model.kernel import Parameter, Signature, Source
 from linefill.model.launch import LocalMemory, NullPointer
 
 _UNWRITTEN = 0xA5  # fills outputs beforehand, so that a missing store cannot pass for a zero
+_SPARE_BYTES = 256
 
 
 def failure(folder: Path, name: str) -> str | None:
@@ -32,7 +34,7 @@ def failure(folder: Path, name: str) -> str | None:
         return "builds, and should not"
     for test in program.tests:
         try:
-            problem = _test_failure(source, signatures[test.settings["kernel_name"]], test)
+            problem = _test_failure(source, signatures[test.settings["kernel_name"]], test, overruns(name))
         except LinefillError as error:
             problem = str(error)
         if problem:
@@ -65,16 +67,24 @@ def _source(program: Program, folder: Path) -> Source:
     return Source(path.read_text(encoding="utf-8"), path.name, path.parent, tuple(options))
 
 
-def _test_failure(source: Source, signature: Signature, test: Section) -> str | None:
+def _test_failure(source: Source, signature: Signature, test: Section, spare_room: bool) -> str | None:
     global_size = test.sizes("global_size") or (1,)
     local_size = test.sizes("local_size") or signature.required_local_size or _whole_group(global_size)
     arguments = [_argument(test, index, parameter) for index, parameter in enumerate(signature.parameters)]
+    if spare_room:
+        arguments = [_padded(*pair) for pair in zip(signature.parameters, arguments, strict=True)]
     sizes = (global_size, local_size[: len(global_size)])
     outputs = run_kernel(source, signature.name, sizes, arguments, test.sizes("global_offset"))
     for index, expected in test.outputs.items():
         if problem := expected.mismatch(outputs[index]):
             return f"argument {index}: {problem}"
     return None
+
+
+def _padded(parameter: Parameter, argument: object) -> object:
+    if parameter.kind != "buffer" or not isinstance(argument, np.ndarray):
+        return argument
+    return np.pad(argument.ravel().view(np.uint8), (0, _SPARE_BYTES))
 
 
 def _whole_group(global_size: tuple[int, ...]) -> tuple[int, ...]:

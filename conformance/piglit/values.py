@@ -14,7 +14,8 @@ _DTYPES = {
     **{"half": "f2", "float": "f4", "double": "f8"},
 }
 _DATA = re.compile(
-    r"(?:buffer |image )?(?P<type>[a-z]+)(?P<width>\d*)(?:\[(?P<count>\d+)\])? (?P<repeat>repeat )?(?P<values>.*?)"
+    r"(?:buffer |image )?(?P<type>[a-z]+)(?P<width>\d*)(?:\[(?P<count>\d+)\])? "
+    r"(?P<repeat>repeat )?(?P<values>.*?)"
     r"(?: tolerance (?P<tolerance>\S+)(?P<ulp> ulp)?)?(?: (?P<image>image_type .*))?"
 )
 
@@ -40,7 +41,7 @@ class Data:
     def mismatch(self, output: np.ndarray) -> str | None:
         """Describes the first component of `output` that is further off than the test allows."""
         expected = self.array[:, : self.width].ravel()
-        got = output.ravel().view(self.array.dtype).reshape(self.array.shape)[:, : self.width].ravel()
+        got = np.ndarray(self.array.shape, self.array.dtype, output)[:, : self.width].ravel()
         wrong = np.flatnonzero(~self._close(got, expected))
         return f"component {wrong[0]} is {got[wrong[0]]}, not {expected[wrong[0]]}" if wrong.size else None
 

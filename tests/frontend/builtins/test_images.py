@@ -5,7 +5,8 @@ import itertools
 import numpy as np
 import pytest
 
-from conformance.stages import Texels, run_kernel
+from conformance.stages import Texels, complete_device, run_kernel
+from linefill import frontend
 from linefill.model.errors import KernelFaultError
 from linefill.model.kernel import Source
 from linefill.model.launch import Sampler
@@ -29,7 +30,7 @@ PAD = {"clamp_to_edge": "edge", "clamp": "constant", "repeat": "wrap", "mirrored
 def sampling_case(image_type, sampler):
     """A kernel that samples an image at random points, some far outside it, and its arguments."""
     shape, coordinates = SHAPES[image_type]
-    text = f"""kernel void test(global float4 *out, global float4 *at, read_only {image_type} image, sampler_t s) {{
+    text = f"""kernel void test(global float4 *out, global float4 *at, {image_type} image, sampler_t s) {{
         out[get_global_id(0)] = read_imagef(image, s, at[get_global_id(0)].{coordinates});
     }}"""
     random = np.random.default_rng(5)
@@ -136,7 +137,8 @@ def test_volumes_layers_and_buffers_are_written_and_measured(run):
                                read_only image1d_buffer_t line, global int8 *sizes) {
         write_imagef(volume, (int4)(3, 1, 2, 0), read_imagef(line, 4));
         write_imageh(layers, (int4)(0, 2, 1, 0), read_imageh(line, 2));
-        *sizes = (int8)(get_image_dim(volume), get_image_dim(layers), get_image_array_size(layers), get_image_width(line));
+        *sizes = (int8)(get_image_dim(volume), get_image_dim(layers),
+                        get_image_array_size(layers), get_image_width(line));
     }"""
     images = [np.zeros((3, 2, 4, 1)), np.zeros((2, 3, 5, 1)), np.arange(6).reshape(1, 1, 6, 1)]
     arguments = [*(Texels(image.astype(np.float32), "r") for image in images), np.zeros(8, np.int32)]
@@ -153,3 +155,12 @@ def test_leaving_a_row_without_an_addressing_mode_is_a_fault(run, read_x, write_
     image = Texels(np.zeros((1, 4, 4, 4), np.float32))
     with pytest.raises(KernelFaultError, match="out-of-bounds"):
         run(text, 1, [image, image, np.int32(read_x), np.int32(write_x)])
+
+
+@pytest.mark.parametrize(("filtering", "texels"), [("NEAREST", 1), ("LINEAR", 4)])
+def test_a_read_leaves_only_its_texels_in_the_kernel(filtering, texels):
+    text = f"""constant sampler_t s = CLK_ADDRESS_CLAMP | CLK_FILTER_{filtering};
+    kernel void test(global float4 *out, image2d_t in, float2 at) {{ *out = read_imagef(in, s, at); }}"""
+    (block,) = frontend.compile_kernel(Source(text, "test.cl"), "test", complete_device()).function.blocks
+    assert sum(i.access.space == "image" for i in block.instructions if i.access) == texels
+    assert {i.opcode for i in block.instructions} == {"call", "store", "ret"}

@@ -48,13 +48,16 @@ def test_c11_atomics(run, version):
 
 def test_generic_pointers_know_their_space(run):
     text = """
-    int4 describe(int *p) { return (int4)(to_global(p) != 0, to_local(p) != 0, to_private(p) != 0, vload2(0, p).y); }
+    int4 describe(int *p) {
+        return (int4)(to_global(p) != 0, to_local(p) != 0, to_private(p) != 0, vload2(0, p).y);
+    }
     kernel void test(global int4 *out, global int *in) {
         local int shared[2];
         int own[2] = {0, 30};
         shared[1] = 20;
         out[0] = describe(in), out[1] = describe(shared), out[2] = describe(own);
-        out[3] = get_fence((int *)shared) == CLK_LOCAL_MEM_FENCE && get_fence((int *)in) == CLK_GLOBAL_MEM_FENCE;
+        out[3] = get_fence((int *)shared) == CLK_LOCAL_MEM_FENCE &&
+                 get_fence((int *)in) == CLK_GLOBAL_MEM_FENCE;
     }"""
     out, _ = run(text, 1, [np.zeros((4, 4), np.int32), np.array([0, 10], np.int32)], version="2.0")
     assert out.tolist() == [[1, 0, 0, 10], [0, 1, 0, 20], [0, 0, 1, 30], [1, 1, 1, 1]]
@@ -66,3 +69,25 @@ def test_three_components_touch_only_their_own_bytes(run):
     assert out.tolist() == [3, 4, 5]
     with pytest.raises(KernelFaultError, match="out-of-bounds"):
         run(text, 1, [np.zeros(3, np.int32), np.arange(5, dtype=np.int32)])
+
+
+@pytest.mark.parametrize(
+    ("element", "load", "store", "size_bytes", "alignment"),
+    [
+        ("float", "vload4", "vstore4", 16, 4),
+        ("uchar", "vload3", "vstore3", 3, 1),
+        ("half", "vload_half4", "vstore_half4_rtz", 8, 2),
+        ("half", "vloada_half4", "vstorea_half4", 8, 8),
+    ],
+)
+def test_a_vector_is_one_access_at_the_calls_line(element, load, store, size_bytes, alignment):
+    text = f"kernel void test(global {element} *p, uint i) {{\n{store}({load}(i, p), i + 1, p); }}"
+    kernel = frontend.compile_kernel(Source(text, "test.cl"), "test", complete_device())
+    accesses = [i.access for block in kernel.function.blocks for i in block.instructions if i.access]
+    assert [(access.size_bytes, access.alignment) for access in accesses] == [(size_bytes, alignment)] * 2
+    assert [
+        (site.kind, site.location.source_line) for site in sorted(kernel.sites, key=lambda s: s.kind)
+    ] == [
+        ("load", 2),
+        ("store", 2),
+    ]
