@@ -97,12 +97,33 @@ def test_regions_lie_in_argument_order(machine_of, gpu):
 
 
 def test_the_users_array_is_never_written_and_reset_restores_the_copy(machine_of):
-    array = np.arange(4, dtype=np.int32)
-    machine = machine_of("__kernel void k(__global int *a) { a[get_global_id(0)] += 1; }", 4, 4, [array])
-    requests(machine)
-    assert machine.memory.buffers()["a"].view(np.int32).tolist() == [1, 2, 3, 4]
+    array = np.arange(1, 5, dtype=np.int32)
+    text = "__kernel void k(__global int *a, __global int *b) { b[a[get_global_id(0)]++] = 0; }"
+    machine = machine_of(text, 4, 4, [array, np.zeros(8, np.int32)])
+    first, second = requests(machine), requests(machine)
     machine.reset()
-    assert machine.memory.buffers()["a"].view(np.int32).tolist() == array.tolist() == [0, 1, 2, 3]
+    assert requests(machine) == first != second
+    assert array.tolist() == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        "a[i]",
+        "(t[i] = a[i], barrier(CLK_LOCAL_MEM_FENCE), t[i])",
+        "(b[i] = a[i], barrier(CLK_GLOBAL_MEM_FENCE), b[i])",
+        "(atomic_xchg(b + i, a[i]), atomic_inc(b + i))",
+        "a[i] ? i + 1 : 0",
+        "sub_group_broadcast(a[i], 0) + i",
+    ],
+)
+def test_contents_that_reach_an_address_are_real(machine_of, index):
+    text = f"""__kernel void k(__global int *a, __global int *b, __global char *out) {{
+        __local int t[4]; int i = get_global_id(0), j = ({index});
+        out[j] = 1;
+    }}"""
+    machine = machine_of(text, 4, 4, [np.arange(1, 5, dtype=np.int32), {"count": 4}, {"count": 8}])
+    assert requests(machine)[0][-1] == (3, [1, 2, 3, 4])
 
 
 def test_private_arrays_past_the_limit_are_refused(machine_of):

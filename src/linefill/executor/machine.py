@@ -1,6 +1,7 @@
 """A launch that is ready to be advanced warp by warp."""
 
 from linefill.executor.faults import Noted, noted_faults
+from linefill.executor.memory import Unseen
 from linefill.executor.runner import Runner
 from linefill.executor.sizing import with_settled_sizes
 from linefill.frontend import compile_kernel
@@ -11,7 +12,9 @@ from linefill.model.launch import Launch
 
 
 class Machine(Runner):
-    """Holds the launch's buffers, and never writes to the user's own arrays.
+    """Makes the launch's accesses, but not its output: buffers that steer no access are left as zeros.
+
+    It never writes to the user's own arrays.
 
     `begin` and `advance` are the addresses of two C functions, and `context` is their first argument:
 
@@ -28,9 +31,8 @@ class Machine(Runner):
     def __init__(
         self, kernel: Kernel, launch: Launch, device: Device, runaway_limit: int | None = None
     ) -> None:
-        super().__init__(
-            kernel, with_settled_sizes(kernel, launch, device, runaway_limit), device, runaway_limit
-        )
+        settled = with_settled_sizes(kernel, launch, device, runaway_limit)
+        super().__init__(kernel, settled, device, runaway_limit, Unseen.ZEROS)
 
     def faults(self) -> tuple[Fault, ...]:
         """In the groups that have run so far."""
@@ -48,7 +50,7 @@ def users_faults(runner: Runner) -> tuple[Fault, ...]:
         return tuple(each.fault for each in noted)
     launch = runner.launch
     kernel = compile_kernel(launch.source, launch.signature.name, runner.device, optimise=False)
-    as_written = Runner(kernel, launch, runner.device, runner.runaway_limit)
+    as_written = Runner(kernel, launch, runner.device, runner.runaway_limit, Unseen.ZEROS)
     for group in sorted({each.group for each in doubtful}):
         list(as_written.execute(range(group, group + 1)))
     confirmed = [each.fault for each in noted_faults(as_written) if each.fault.id == "out-of-bounds"]

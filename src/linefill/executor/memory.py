@@ -1,6 +1,7 @@
 """A launch's memory: the regions, their contents on the host, and the kernel's arguments."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
+from enum import Enum, auto
 from functools import partial
 
 import numpy as np
@@ -33,13 +34,26 @@ def _round_up(size: int, alignment: int) -> int:
     return -(-size // alignment) * alignment
 
 
-class LaunchMemory:
-    """The buffers named in `left_empty` are given no memory, so they read as zeros."""
+class Unseen(Enum):
+    """What a buffer holds if its contents reach no address and no branch, and so change no access."""
 
-    def __init__(
-        self, kernel: Kernel, launch: Launch, device: Device, left_empty: Collection[str] = ()
-    ) -> None:
-        self._kernel, self._launch, self._left_empty = kernel, launch, left_empty
+    CONTENTS = auto()
+    ZEROS = auto()  # which cost nothing until they are written
+    NOTHING = auto()  # it has no memory, and every access to it misses
+
+
+def steering_buffers(kernel: Kernel, launch: Launch) -> set[str]:
+    """The front end traces contents as if no two arguments shared memory."""
+    steering = set(kernel.address_buffers | kernel.branch_buffers)
+    has_aliases = any(isinstance(argument, Alias) for argument in launch.arguments.values())
+    return set(launch.arguments) if steering and has_aliases else steering
+
+
+class LaunchMemory:
+    def __init__(self, kernel: Kernel, launch: Launch, device: Device, unseen: Unseen) -> None:
+        self._kernel, self._launch, self._unseen = kernel, launch, unseen
+        self._steering = steering_buffers(kernel, launch)
+        self._blank: set[int] = set()
         self._alignment = device.opencl.buffer_alignment_bytes
         self.numbers = region_numbers(kernel)
         self._by_name: dict[str, int] = {}
@@ -68,7 +82,7 @@ class LaunchMemory:
         return {name: self.contents[number] for name, number in held.items() if kinds[name] != "value"}
 
     def reset(self) -> None:
-        for number in self.read & self.written & self._makers.keys():
+        for number in self.read & self.written & self._makers.keys() - self._blank:
             self.contents[number][:] = self._makers[number]()
 
     def string_at(self, pointer: int) -> str:
@@ -125,12 +139,7 @@ class LaunchMemory:
         if isinstance(argument, Buffer):
             size_bytes = argument.size_bytes
             address = self._allocate(size_bytes, argument.pad_bytes)
-            is_empty = name in self._left_empty or not size_bytes
-            self._makers[number] = (
-                partial(np.zeros, 0, np.uint8) if is_empty else partial(argument.contents, size_bytes)
-            )
-            if not argument.owns_contents:
-                self._borrowed.add(number)
+            self._add_contents(number, name, argument)
             if argument.size_assumed:
                 self.growing.add(number)
         elif isinstance(argument, LocalMemory):
@@ -141,6 +150,17 @@ class LaunchMemory:
             space, size_bytes, address = "constant", len(argument.data), number << 20  # below all buffers
             self._makers[number] = partial(np.frombuffer, argument.data, np.uint8)
         self._regions[number] = Region(name, space, size_bytes, *element, address, number)
+
+    def _add_contents(self, number: int, name: str, buffer: Buffer) -> None:
+        if buffer.size_bytes and (self._unseen is Unseen.CONTENTS or name in self._steering):
+            self._makers[number] = partial(buffer.contents, buffer.size_bytes)
+            if not buffer.owns_contents:
+                self._borrowed.add(number)
+        else:
+            self._makers[number] = partial(
+                np.zeros, buffer.size_bytes * (self._unseen is Unseen.ZEROS), np.uint8
+            )
+            self._blank.add(number)
 
     def _add_alias(self, parameter: Parameter) -> Region:
         alias, number = self._launch.arguments[parameter.name], self._by_name[parameter.name]

@@ -21,6 +21,8 @@ _CALLED_BY_KERNELS = (
     *("__udivti3", "__divti3", "__umodti3", "__modti3"),
     *builtins.HALF_SUPPORT,
 )
+# Past this, code is made four times as fast and runs at about half the speed.
+_MOST_LINES_WITH_CARE = 30_000
 
 
 class Loaded:
@@ -51,18 +53,34 @@ def for_host(spir: str) -> str:
     )
 
 
+def optimised(ir: str) -> str:
+    """After LLVM's whole pipeline, which is for small modules."""
+    llvm, module = _llvm(), _parsed(ir)
+    builder = llvm.create_pass_builder(_target_machine(), llvm.create_pipeline_tuning_options(speed_level=2))
+    builder.getModulePassManager().run(module, builder)
+    return str(module)
+
+
 def compile_object(ir: str) -> bytes:
-    llvm, machine = _llvm(), _target_machine()
-    context = llvm.create_context()
+    """Generated code is nearly as it should be: the whole pipeline doubles the wait and gains nothing."""
+    llvm, module = _llvm(), _parsed(ir)
+    machine = _target_machine(quick=ir.count("\n") > _MOST_LINES_WITH_CARE)
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_always_inliner_pass()
+    passes.add_instruction_combine_pass()
+    passes.add_simplify_cfg_pass()
+    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    return bytes(machine.emit_object(module))
+
+
+def _parsed(ir: str) -> Any:
+    llvm = _llvm()
+    target = f'target datalayout = "{_target_machine().target_data}"\ntarget triple = "{host()[0]}"\n'
     module = llvm.parse_assembly(
-        f'target datalayout = "{machine.target_data}"\ntarget triple = "{host()[0]}"\n{ir}', context
+        target + re.sub(r"^target .*$", "", ir, flags=re.MULTILINE), llvm.create_context()
     )
     module.verify()
-    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
-    tuning.loop_unrolling = tuning.slp_vectorization = tuning.loop_interleaving = False
-    builder = llvm.create_pass_builder(machine, tuning)
-    builder.getModulePassManager().run(module, builder)
-    return bytes(machine.emit_object(module))
+    return module
 
 
 @cache
@@ -81,14 +99,14 @@ def _runtime_object() -> bytes:
     folder = Path(__file__).with_name("runtime")
     text = c_declarations() + "".join((folder / name).read_text(encoding="utf-8") for name in _RUNTIME_FILES)
     ir = own_ir(text, ("-x", "c", "-target", host()[0], "-O2", "-ffreestanding", "-fno-stack-protector"))
-    return compile_object(re.sub(r"^target .*$", "", ir, flags=re.MULTILINE))
+    return compile_object(optimised(ir))
 
 
 def _half_object() -> bytes:
     ir = own_ir(builtins.definitions(builtins.HALF_SUPPORT), ("-x", "cl", *SPIR, *builtins.LIBRARY_OPTIONS))
     module = read_module(without_metadata(ir))
     module.target, module.metadata = [], {}
-    return compile_object(for_host(str(module)))
+    return compile_object(optimised(for_host(str(module))))
 
 
 @cache
@@ -100,6 +118,10 @@ def _llvm() -> Any:
     return llvm
 
 
-def _target_machine() -> Any:
+def _target_machine(quick: bool = False) -> Any:
     triple, cpu, features = host()
-    return _llvm().Target.from_triple(triple).create_target_machine(cpu, features, opt=2, jit=True)
+    return (
+        _llvm()
+        .Target.from_triple(triple)
+        .create_target_machine(cpu, features, opt=0 if quick else 2, jit=True)
+    )

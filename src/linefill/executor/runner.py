@@ -1,7 +1,7 @@
 """One launch, set up for native code: the context that `begin` and `advance` are given."""
 
 import ctypes
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import accumulate, product
 from typing import Any
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from linefill.executor import native
 from linefill.executor.code import compile_code, load
 from linefill.executor.codegen.accesses import record_words
-from linefill.executor.memory import LaunchMemory
+from linefill.executor.memory import LaunchMemory, Unseen
 from linefill.executor.printing import PRINT_LIMIT_BYTES, print_calls, printed_text, record_layout
 from linefill.executor.regions import only_region
 from linefill.executor.segments import MOST_ACCESSES, split
@@ -47,11 +47,11 @@ class Runner:
         launch: Launch,
         device: Device,
         runaway_limit: int | None,
-        left_empty: Collection[str] = (),
+        unseen: Unseen = Unseen.CONTENTS,
     ) -> None:
         self.kernel, self.launch, self.device = kernel, launch, device
         self.runaway_limit = min(runaway_limit or default_runaway_limit(device.warp_width), 1 << 62)
-        self.memory = LaunchMemory(kernel, launch, device, left_empty)
+        self.memory = LaunchMemory(kernel, launch, device, unseen)
         self.regions = self.memory.regions
         self.local_bytes = self.memory.local_bytes
         self.private_bytes = kernel.private_bytes

@@ -5,11 +5,12 @@ from dataclasses import replace
 from itertools import product
 from math import gcd, prod
 
+from linefill.executor.memory import Unseen, steering_buffers
 from linefill.executor.runner import Runner
 from linefill.model.device import Device
 from linefill.model.errors import InputError
 from linefill.model.ir import Kernel
-from linefill.model.launch import Alias, Buffer, Launch
+from linefill.model.launch import Buffer, Launch
 
 MOST_ROUNDS = 12
 
@@ -21,12 +22,10 @@ def with_settled_sizes(kernel: Kernel, launch: Launch, device: Device, runaway_l
     assumed = {name: buffer for name, buffer in _buffers(launch).items() if buffer.size_assumed}
     if not assumed:
         return launch
-    steering = set(kernel.address_buffers | kernel.branch_buffers)
-    if any(isinstance(argument, Alias) for argument in launch.arguments.values()):
-        steering = set(launch.arguments)
+    steering = steering_buffers(kernel, launch)
     launch = grown(launch, dict.fromkeys(assumed, 0))
     for _ in range(MOST_ROUNDS):
-        runner = Runner(kernel, launch, device, runaway_limit, _buffers(launch).keys() - steering)
+        runner = Runner(kernel, launch, device, runaway_limit, Unseen.NOTHING)
         _run_sample(runner)
         wanted = runner.wanted_sizes()
         launch = grown(launch, wanted)

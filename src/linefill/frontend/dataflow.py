@@ -61,6 +61,10 @@ class Dataflow:
         )
         self._changed = True
         self._settle(self._trace_roots)
+        for instruction in self._instructions:
+            if instruction.type.kind == "pointer" and not self._roots[instruction.name or ""]:
+                self._add(self._roots, instruction.name, frozenset([_ANYWHERE]))
+        self._settle(self._trace_roots)
         self._settle(self._trace_sources)
 
     def roots(self, pointer: Operand) -> tuple[str, ...]:
@@ -88,6 +92,8 @@ class Dataflow:
             self._trace_memory(instruction, self._roots, self._held_pointers, _NONE)
         elif instruction.opcode == "getelementptr":
             self._add(self._roots, instruction.name, _union(self._roots, instruction.operands[:1]))
+        elif instruction.opcode == "select":
+            self._add(self._roots, instruction.name, _union(self._roots, instruction.operands[1:]))
         elif instruction.opcode not in ("icmp", "alloca") and instruction.type.kind != "float":
             self._add(self._roots, instruction.name, _union(self._roots, instruction.operands))
 
@@ -106,12 +112,13 @@ class Dataflow:
         extra: Names,
     ) -> None:
         targets = _union(self._roots, [pointer_of(access)])
-        if _ANYWHERE in targets:
+        if _ANYWHERE in targets or (not targets and values is self._sources):
             targets = frozenset(held)
         if written := written_by(access):
             for root in targets:
                 self._add(held, root, _union(values, [written]) | extra)
-        self._add(values, access.name, extra.union(*(held[root] for root in targets)))
+        found = extra.union(*(held[root] for root in targets))
+        self._add(values, access.name, found if access.type.kind == "pointer" else found - {_ANYWHERE})
 
 
 def _union(table: Mapping[str, Names], operands: Iterable[Operand]) -> Names:

@@ -12,7 +12,7 @@ _MESSAGE = re.compile(r"(?:(.+?):(\d+):(\d+): |\w+: )?(?:fatal )?(error|warning|
 _EXCERPT = re.compile(r" *(\d*) \| ?(.*)")
 
 
-@dataclass
+@dataclass(eq=False)
 class Error:
     file: str | None
     source_line: int | None
@@ -33,7 +33,7 @@ def errors_in(messages: str) -> list[Error]:
                 heading[1], int(heading[2]) if heading[2] else None, int(heading[3] or 0), heading[5]
             )
             errors.append(current)
-        elif heading and (heading[4] != "note" or "candidate function" in line):
+        elif heading and (heading[4] != "note" or "candidate function" in line or "base.h:" in line):
             current = None
         elif current and (heading or excerpt):
             current.details.append(line)
@@ -52,12 +52,9 @@ def compile_error(messages: str, source: Source, lacking: str | None) -> Compile
             return refusal
     first = errors[0]
     lines: list[str] = []
-    seen = set()
-    for error in errors:
-        fix = None if lacking else fix_for(error.message, error.code, error.column)
-        if (error.file, error.source_line, fix or error.message) in seen:
-            continue
-        seen.add((error.file, error.source_line, fix or error.message))
+    by_place = {(error.file, error.source_line, error.column): error for error in reversed(errors)}
+    for error in (error for error in errors if error in by_place.values()):
+        fix = fix_for(error.message, error.code, error.column)
         place = f"{error.file}:{error.source_line}:{error.column}: " if error.file else ""
         lines += [error.message if error is first else f"{place}{error.message}", *error.details]
         lines += [f"  fix: {fix}"] if fix else []

@@ -44,7 +44,10 @@ _FIXES = (
     ),
     (rf"{_UNDECLARED}__device__'", "this is CUDA: leave `__device__` out"),
     (rf"{_UNDECLARED}([A-Z][A-Z0-9_]*)'", r"if the host program defines it, pass `-D \1=VALUE`"),
-    (r"'(std\w+|math|string)\.h' file not found", "a kernel cannot use C's library: remove this #include"),
+    (
+        r"'(std\w+|math|string|float|limits|assert|CL/\w+)\.h' file not found",
+        "a kernel cannot use C's library: remove this #include",
+    ),
     (r"'(.+)' file not found", r"pass the folder that holds \1 with `-I FOLDER`"),
     (r"pointer arguments to kernel functions must reside in", "put `__global` before the pointer's type"),
     (r"kernel must have void return type", "declare the kernel `void`, and write its result to a buffer"),

@@ -116,10 +116,13 @@ def _sources(source: Source, program: Program, locations: list[Location]) -> dic
 
 
 def _support(module: Module, library: Module, function: Function) -> str:
-    called = (instruction.symbol for block in function.blocks for instruction in block.instructions)
-    needed = library.only(s for s in called if s and s in library.routines and library.routines[s].body)
+    symbols = (instruction.symbol for block in function.blocks for instruction in block.instructions)
+    called = dict.fromkeys(s for s in symbols if s and s in library.routines and library.routines[s].body)
+    needed = library.only(called)
     routines = {
-        symbol: replace(routine, internal=True, attributes="nounwind" + " alwaysinline" * routine.internal)
+        symbol: replace(
+            routine, internal=symbol not in called, attributes="nounwind" + " alwaysinline" * routine.internal
+        )
         for symbol, routine in needed.routines.items()
     }
     return str(Module([], module.types | needed.types, needed.variables, routines))

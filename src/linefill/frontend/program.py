@@ -18,7 +18,7 @@ from linefill.model.errors import CompileError
 from linefill.model.kernel import Source
 
 _OPTIONS = (
-    *("-x", "cl", *SPIR, "-O2", "-Xclang", "-disable-llvm-passes", "-cl-kernel-arg-info"),
+    *("-x", "cl", *SPIR, "-O2", "-Xclang", "-disable-llvm-passes", "-cl-kernel-arg-info", "-nostdinc"),
     *("-g", "-fdebug-compilation-dir=.", "-fno-finite-loops", "-fno-delete-null-pointer-checks"),
     *("-ferror-limit=12", "-fmacro-backtrace-limit=3", "-fno-diagnostics-show-option"),
     # Drivers are built on older clangs, where these were warnings.

@@ -16,12 +16,21 @@ _ASSEMBLY = (
 _PIPES = ("pipes are not supported", "Pass the data through a buffer instead.")
 _ENQUEUE = ("device-side enqueue is not supported", "Analyse the child kernel as a launch of its own.")
 
+# The executor could not check such a call's accesses.
+_POINTER_INTRINSIC = (
+    r"@llvm\.(?!lifetime|mem(?:cpy|set|move)\.p|prefetch|assume|ptrmask|invariant)[\w.]*\.p\d"
+)
+
 _IN_SOURCE = (
     (r"\b(?:__)?asm(?:__)?\b", _ASSEMBLY),
     (r"\bpipe\s+\w+\s+\w|\b(?:read|write)_pipe\b|\breserve_id_t\b", _PIPES),
     (r"\b(?:enqueue_kernel|get_default_queue|queue_t|ndrange_\w+|clk_event_t)\b", _ENQUEUE),
 )
 _IN_IR = (
+    (r"(?m)^  indirectbr ", ("OpenCL C has no computed goto", "Use a switch.")),
+    (r"= alloca i8, i64 %", ("OpenCL C has no alloca", "Use an array of a fixed size.")),
+    (r"\bcall [^@]*%[\w.]+\(", ("OpenCL C has no calls through pointers", "Call the function by its name.")),
+    (_POINTER_INTRINSIC, ("this built-in of clang's is not part of OpenCL C", "Write it in plain OpenCL C.")),
     (r"\bcall [^@]*\basm\b", _ASSEMBLY),
     (r'"spirv\.(?:Pipe|ReserveId)"', _PIPES),
     (r'"spirv\.(?:Queue|DeviceEvent)"|@__enqueue_kernel|@__get_kernel_|@_Z10ndrange_', _ENQUEUE),

@@ -32,7 +32,9 @@ def read_signatures(module: Module) -> tuple[Signature, ...]:
     return tuple(
         _signature(routine, metadata)
         for symbol, routine in module.routines.items()
-        if routine.body and "kernel_arg_type" in routine.attachments and TWIN_PREFIX not in symbol
+        if routine.body
+        and {"kernel_arg_name", "dbg"} <= routine.attachments.keys()
+        and TWIN_PREFIX not in symbol
     )
 
 
@@ -54,6 +56,10 @@ def _parameter(row: tuple[str, ...], metadata: Metadata) -> Parameter:
         return Parameter(name, "image", ValueType(base, 1, None), "image", read_only=access == "read_only")
     if base == "sampler_t":
         return Parameter(name, "sampler", ValueType(base, 4, None), "private")
+    if (
+        "pipe" in qualifiers or base == "queue_t"
+    ):  # it asks for no value, so the refusal of the kernel comes first
+        return Parameter(name, "buffer", ValueType(base, 1, None), "global")
     space = SPACES[int(address_space)]
     if not base.endswith("*"):
         return Parameter(name, "value", _value_type(spelling, base, metadata.size_bytes(declared)), "private")

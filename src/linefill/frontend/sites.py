@@ -145,9 +145,9 @@ class Matching:
         )
 
     def removed(self) -> tuple[Removed, ...]:
-        depths: defaultdict[object, list[int]] = defaultdict(list)
+        survivors: defaultdict[object, list[Found]] = defaultdict(list)
         for found, site in zip(self._final.found, self.sites, strict=True):
-            depths[_place(site)].append(len(found.block.loops))
+            survivors[_place(site)].append(found)
         # Where two branches' accesses became one, that one stands for both.
         merged = {
             (buffer, found.site.kind)
@@ -157,14 +157,20 @@ class Matching:
         }
         fates: dict[Site, Literal["removed", "hoisted"]] = {}
         for found in self._written.found:
-            site, left = found.site, depths[_place(found.site)]
+            site, left = found.site, survivors[_place(found.site)]
             if site.space == "private" or not site.location.source_line:
                 continue
             if not left and (site.buffer, site.kind) not in merged:
                 fates[site] = "removed"
-            elif left and max(left) < len(found.block.loops) and self._written.is_invariant(found):
+            elif left and self._left_its_loop(found, left):
                 fates[site] = "hoisted"
         return tuple(Removed(site, how) for site, how in fates.items())
+
+    def _left_its_loop(self, origin: Found, survivors: list[Found]) -> bool:
+        """Unrolling also takes an access out of a loop, but leaves copies of it that keep their line."""
+        is_shallower = all(len(found.block.loops) < len(origin.block.loops) for found in survivors)
+        is_unrolled = sum(bool(found.site.location.source_line) for found in survivors) > 1
+        return is_shallower and not is_unrolled and self._written.is_invariant(origin)
 
     def with_accesses(self) -> tuple[Function, tuple[Site, ...]]:
         """The function with each memory instruction's `access` set, and its sites in the source's order."""

@@ -14,7 +14,7 @@ CONVENTION = "preserve_nonecc"  # no register is saved between segments
 PARAMETERS = "ptr %context, ptr %group, ptr %warp, ptr %queue, ptr %queue_end, i64 %mask"
 RESUME = "linefill_resume"
 
-_MOST_TESTED_IN_PLACE = 3
+_MOST_TESTED_IN_PLACE = 2
 
 
 def _field(name: str, offset: int) -> str:

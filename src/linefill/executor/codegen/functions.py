@@ -7,9 +7,9 @@ from linefill.executor.codegen.accesses import record_words, write_access
 from linefill.executor.codegen.liveness import members
 from linefill.executor.codegen.operations import write_operation
 from linefill.executor.codegen.plan import Plan
+from linefill.executor.codegen.support import support_for_host
 from linefill.executor.codegen.uniformity import acts_for_each_lane
 from linefill.executor.codegen.writer import Writer, type_text
-from linefill.executor.native import for_host
 from linefill.executor.segments import Segment
 from linefill.executor.state import Group, Status
 from linefill.frontend import primitives
@@ -30,7 +30,9 @@ _BUILT_IN_WEIGHT = 16  # towards the runaway limit, so that an endless loop of s
 
 def write_module(plan: Plan) -> str:
     functions = (_Function(plan, index).text() for index in range(len(plan.segments)))
-    return "\n".join([for_host(plan.kernel.support), _RUNTIME, control.entry_points(plan), *functions])
+    return "\n".join(
+        [str(support_for_host(plan.kernel.support)), _RUNTIME, control.entry_points(plan), *functions]
+    )
 
 
 def _weight(segment: Segment) -> int:

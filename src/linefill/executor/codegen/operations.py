@@ -71,6 +71,8 @@ def _call(writer: Writer, instruction: Instruction) -> str:
     if callee == "printf":
         return _print(writer, instruction)
     arguments = [writer.typed(operand) for operand in operands]
+    if callee == "llvm.ptrmask":
+        return writer.compute(f"call ptr @llvm.ptrmask.p0.i64({', '.join(arguments)})")
     if callee.startswith(RUNTIME_PREFIX):
         arguments = ["ptr %context", "ptr %group", f"i64 {writer.item()}", *arguments]
     text = f"call {type_text(instruction.type)} {instruction.symbol}({', '.join(arguments)})"

@@ -3,8 +3,7 @@
 #define LOCAL_FENCE 1
 
 typedef struct {
-    u32 time;
-    u16 item, probe;
+    u64 time : 32, item : 16, probe : 16;
 } Touch;
 
 typedef struct {
@@ -12,7 +11,8 @@ typedef struct {
     u64 taint;
     u32 value;
     u32 writers; /* that stored this same value since the last barrier */
-    u64 padding;
+    u32 changed; /* the time of the last write or atomic */
+    u32 padding;
 } Cell;
 
 _Static_assert(sizeof(Cell) == CELL_BYTES, "state.py has the size of a cell");
@@ -67,22 +67,22 @@ static inline void compare_both(Visit *visit, Touch *pair) {
 }
 
 /* The second place keeps the first work-item since the barrier, which is the likeliest to be of another warp. */
-static inline void remember(Visit *visit, Touch *pair) {
-    if (pair[1].time < visit->watch->last_barrier && pair[0].item != visit->now.item) pair[1] = pair[0];
-    pair[0] = visit->now;
+static inline void remember(Watch *watch, Touch now, Touch *pair) {
+    if (pair[1].time < watch->last_barrier && pair[0].item != now.item) pair[1] = pair[0];
+    pair[0] = now;
 }
 
 static void on_read(Visit *visit, Cell *cell) {
     /* Work-items run in order, so with this many writers the reader stored the value itself. */
     if (cell->writers < 2 || cell->writers <= visit->now.item) compare(visit, cell->write);
     compare_both(visit, cell->atomics);
-    remember(visit, cell->reads);
+    remember(visit->watch, visit->now, cell->reads);
 }
 
 static void on_atomic(Visit *visit, Cell *cell) {
     compare(visit, cell->write);
     compare_both(visit, cell->reads);
-    remember(visit, cell->atomics);
+    remember(visit->watch, visit->now, cell->atomics);
 }
 
 static void on_write(Visit *visit, Cell *cell, u32 value) {
@@ -105,34 +105,54 @@ static u32 value_at(u8 *host, int shift) {
     return value;
 }
 
-/* Called after an access that may be local, with the taint of what it stored. Returns the taint of what it read:
-   a vector is tainted only if all of it is, since programs often set some components and use just those. */
+/* Most accesses read what was set before the last barrier, and then there is nothing to compare. */
+static inline int read_settled(Watch *watch, Cell *cell, Cell *end, Touch now) {
+    for (; cell < end; cell++) {
+        if (cell->changed >= watch->last_barrier || cell->changed < watch->group_start || cell->taint) return 0;
+        remember(watch, now, cell->reads);
+    }
+    return 1;
+}
+
+/* A vector is tainted only if all of it is, since programs often set some components and use just those. */
+static __attribute__((noinline)) u64 visit_cells(Visit *visit, i64 start, i64 end, u64 stored_taint) {
+    Watch *watch = visit->watch;
+    i64 traits = traits_of(visit, visit->now);
+    int replaces = !(traits & ATOMIC) || traits & EXCHANGES;
+    u8 *local = (u8 *)visit->group + visit->context->local_offset;
+    u64 taint = ~(u64)0;
+    for (i64 at = start; at < end; at += 1 << watch->cell_shift) {
+        Cell *cell = (Cell *)watch->cells + (at >> watch->cell_shift);
+        u64 found = cell->changed >= watch->group_start ? cell->taint : taint_of(visit);
+        taint = found < taint ? found : taint;
+        if (traits & WRITES) {
+            cell->taint = replaces || !found ? stored_taint : found;
+            cell->changed = watch->clock;
+        }
+        if (traits & ATOMIC) on_atomic(visit, cell);
+        else if (traits & WRITES) on_write(visit, cell, value_at(local + at, watch->cell_shift));
+        else on_read(visit, cell);
+    }
+    return taint;
+}
+
+/* Called after an access that may be local, with the taint of what it stored. Returns the taint of what it read. */
 u64 linefill_watch(Context *context, Group *group, i64 item, i64 index, u64 pointer, u64 stored_taint) {
     Memory *memory = region_at(context, pointer >> OFFSET_BITS);
     Probe *probe = (Probe *)context->probes + index;
     if (!memory->in_group || !fits(offset_of(pointer), probe->size_bytes, memory->size_bytes)) return 0;
     Watch *watch = context->watch;
-    Visit visit = {context, group, watch, {watch->clock, item, index}, pointer};
-    i64 start = memory->host - context->local_offset + offset_of(pointer), shift = watch->cell_shift;
-    int is_store = probe->traits & WRITES && (!(probe->traits & ATOMIC) || probe->traits & EXCHANGES);
-    u64 taint = ~(u64)0;
-    for (i64 at = start; at < start + probe->size_bytes; at += 1 << shift) {
-        Cell *cell = (Cell *)watch->cells + (at >> shift);
-        int is_set = cell->write.time >= watch->group_start || cell->atomics[0].time >= watch->group_start;
-        u64 found = is_set ? cell->taint : taint_of(&visit);
-        taint = found < taint ? found : taint;
-        if (probe->traits & WRITES) cell->taint = is_store || !found ? stored_taint : found;
-        else if (!is_set) cell->taint = found;
-        if (probe->traits & ATOMIC) on_atomic(&visit, cell);
-        else if (probe->traits & WRITES) on_write(&visit, cell, value_at((u8 *)group + context->local_offset + at, shift));
-        else on_read(&visit, cell);
-    }
+    Touch now = {watch->clock, item, index};
+    i64 start = memory->host - context->local_offset + offset_of(pointer), end = start + probe->size_bytes;
+    Cell *cells = watch->cells;
     if (probe->traits & WRITES) {
         watch->unfenced_probe = index;
         watch->unfenced_item = item;
         watch->unfenced_pointer = pointer;
+    } else if (!(probe->traits & ATOMIC) && read_settled(watch, cells + (start >> watch->cell_shift), cells + (end >> watch->cell_shift), now)) {
+        return 0;
     }
-    return taint;
+    return visit_cells(&(Visit){context, group, watch, now, pointer}, start, end, stored_taint);
 }
 
 /* Called at an atomic that can take or free a lock. What two work-items do either side of such calls is ordered. */

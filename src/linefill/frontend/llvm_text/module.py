@@ -150,7 +150,7 @@ def read_module(text: str) -> Module:
 
 def _read_routine(header: str, body: str | None, groups: Mapping[str, str]) -> Routine:
     tokens = Tokens(_CONVENTION.sub("", header))
-    while not starts_type(tokens.peek()):
+    while not starts_type(tokens.peek()) and tokens.peek() != "target":
         tokens.skip()
     start = tokens.position
     while not tokens.peek().startswith("@"):

@@ -1,0 +1,26 @@
+"""The built-in functions that a kernel calls, made ready to join its generated code."""
+
+from dataclasses import replace
+
+from linefill.executor import native
+from linefill.frontend.llvm_text.module import Module, read_module, without_metadata
+
+_MOST_INLINED_LINES = 24
+
+
+def support_for_host(support: str) -> Module:
+    given = read_module(native.for_host(support))
+    if not given.routines:
+        return given
+    module = read_module(without_metadata(native.optimised(str(given))))
+    routines = {
+        symbol: replace(
+            routine, internal=True, attributes="nounwind" + " alwaysinline" * _is_small(routine.body)
+        )
+        for symbol, routine in module.routines.items()
+    }
+    return Module([], given.types | module.types, module.variables, routines)
+
+
+def _is_small(body: str | None) -> bool:
+    return body is not None and body.count("\n") <= _MOST_INLINED_LINES
