@@ -114,6 +114,23 @@ def test_what_the_curves_do_not_show_is_assumed():
     assert device.provenance["dram.latency_cycles"].confidence < 0.2
 
 
+def test_one_disturbed_point_lowers_only_the_confidence():
+    by_gap = {size: curve | {128: curve[4]} for size, curve in H100.latency_by_gap.items()}
+    fill = read(replace(H100, latency_by_gap=by_gap)).caches[0].fill_bytes
+    assert (fill.value, fill.confidence) == (32, pytest.approx(0.5, abs=0.02))
+
+
+def test_of_four_levels_a_cpus_l2_is_the_second_and_a_gpus_the_third():
+    curve = steps((20, 16 * KiB), (50, 128 * KiB), (100, 4 * MiB), (200, 32 * MiB), (600, 1 << 30))
+    sizes = [
+        device_of(
+            replace(record, latency_by_footprint=curve, local_latency=20), devices.load_device("v100")
+        ).l2.size_bytes
+        for record in (EPYC, H100)
+    ]
+    assert sizes == pytest.approx([128 * KiB, 4 * MiB], rel=0.1)
+
+
 def test_a_lone_cache_takes_the_place_that_suits_its_size():
     device = device_of(replace(H100, latency_by_footprint=steps((150, 16 * MiB), (350, 1 << 30))))
     assert (device.provenance["l1.size_bytes"].kind, device.provenance["l2.size_bytes"].kind) == (

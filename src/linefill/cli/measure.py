@@ -1,7 +1,7 @@
 """`linefill measure`"""
 
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated
 
@@ -101,7 +101,7 @@ def _simulate(
         )
     notes = []
     if assumed := [name for name, a in launch.arguments.items() if isinstance(a, Buffer) and a.size_assumed]:
-        launch = executor.run(launch, gpu, None, progress).launch
+        launch = _with_sizes_settled(executor.run(launch, gpu, None, progress).launch)
         notes.append(f"Sizes were assumed for {', '.join(assumed)}.")
     profile = analysis.analyze(launch, gpu, analysis.Settings(warm=warm, findings=False), progress)
     if profile.faults:
@@ -117,6 +117,16 @@ def _simulate(
         device=gpu.id, time_ns=profile.time_ns, bottleneck=profile.bottleneck, sampled=profile.sampled
     )
     return launch, prediction, notes
+
+
+def _with_sizes_settled(launch: "Launch") -> "Launch":
+    from linefill.model.launch import Buffer
+
+    arguments = {
+        name: replace(argument, size_assumed=False) if isinstance(argument, Buffer) else argument
+        for name, argument in launch.arguments.items()
+    }
+    return replace(launch, arguments=arguments)
 
 
 def _show(result: "Measurement") -> None:

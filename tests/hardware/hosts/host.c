@@ -26,9 +26,12 @@ static cl_device_id device;
 static cl_context context;
 static cl_command_queue queue;
 
-static const char *BUMP = "__kernel void bump(__global int *data, int step) { data[get_global_id(0)] += step; }";
+static const char *BUMP =
+    "__kernel void bump(__global int *data, int step) { data[get_global_id(0)] += step; }";
 
-static cl_program program_of(const char *text) { return CL(CreateProgramWithSource)(context, 1, &text, NULL, NULL); }
+static cl_program program_of(const char *text) {
+    return CL(CreateProgramWithSource)(context, 1, &text, NULL, NULL);
+}
 
 static cl_kernel kernel_of(const char *text, const char *options, const char *name) {
     cl_program program = program_of(text);
@@ -69,27 +72,37 @@ static void write_text(const char *path, const char *text) {
 // Every kind of argument, and includes that are gone by the time of the launch.
 static void arguments(void) {
     mkdir("inc", 0777), mkdir("inc/deep", 0777);
-    write_text("inc/types.h", "#ifndef T\n#define T\n#include \"deep/types.h\"\ntypedef struct { int a; float b; } pair;\n#endif");
-    write_text("inc/deep/types.h", "#ifndef D\n#define D\n # include \"../types.h\"\n#define SEVEN 7\n#endif\n");
+    write_text(
+        "inc/types.h",
+        "#ifndef T\n#define T\n#include \"deep/types.h\"\ntypedef struct { int a; float b; } pair;\n#endif");
+    write_text("inc/deep/types.h",
+               "#ifndef D\n#define D\n # include \"../types.h\"\n#define SEVEN 7\n#endif\n");
+    write_text("inc/named.h", "#define EXTRA (OPTION + 1)\n");
     cl_kernel kernel = kernel_of(
+        "#define NAMED \"named.h\"\n#include NAMED\n"
         "#include <types.h>\n#if 0\n#include \"absent.h\"\n#endif\n"
         "__kernel void mix_all(__global const int *high, __global int *low, __global int *again,\n"
-        "    __global const int *none, __constant int *hidden, __local int *tile, pair p, float3 v, char c, ulong big) {\n"
+        "    __global const int *none, __constant int *hidden, __local int *tile, pair p, float3 v, char c, "
+        "ulong big) {\n"
         "  size_t i = get_global_id(0) - 32;\n"
         "  tile[get_local_id(0)] = high[i] + hidden[i];\n"
         "  barrier(CLK_LOCAL_MEM_FENCE);\n"
         "  low[i] = again[i] + tile[15 - get_local_id(0)] * SEVEN + EXTRA + p.a + (int)(p.b * v.z) + c\n"
         "      + (big >> 60) + (none ? 1 : 0);\n"
         "}",
-        "-I inc -D EXTRA=3", "mix_all");
-    unlink("inc/types.h"), unlink("inc/deep/types.h");
+        "-I inc -D OPTION=2", "mix_all");
+    unlink("inc/types.h"), unlink("inc/deep/types.h"), unlink("inc/named.h");
     cl_mem whole = counting(0), low = part_of(whole, 256, 512), high = part_of(whole, 512, 512), none = NULL;
     cl_mem hidden = counting(CL_MEM_HOST_NO_ACCESS);
-    struct { int a; float b; } pair = {5, 40.0f};
+    struct {
+        int a;
+        float b;
+    } pair = {5, 40.0f};
     cl_float3 vector = {{0.1f, -0.0f, 2.5f}};
     cl_char small = -3;
     cl_ulong big = ~0ull;
-    SET(kernel, 0, high), SET(kernel, 1, low), SET(kernel, 2, low), SET(kernel, 3, none), SET(kernel, 4, hidden);
+    SET(kernel, 0, high), SET(kernel, 1, low), SET(kernel, 2, low), SET(kernel, 3, none),
+        SET(kernel, 4, hidden);
     OK(CL(SetKernelArg)(kernel, 5, 64, NULL));
     SET(kernel, 6, pair), SET(kernel, 7, vector), SET(kernel, 8, small), SET(kernel, 9, big);
     size_t offset = 32, global = 256, local = 16;
@@ -128,14 +141,16 @@ static cl_kernel repeats(void) {
 }
 
 static void linked_parts(void) {
-    cl_program header = program_of("int twice(int x);"), parts[] = {
-        program_of("int twice(int x) { return 2 * x; }"),
-        program_of("#include \"lib/twice.h\"\n__kernel void doubled(__global int *d) { d[get_global_id(0)] = twice(d[get_global_id(0)]); }")};
+    cl_program header = program_of("int twice(int x);"),
+               parts[] = {program_of("int twice(int x) { return 2 * x; }"),
+                          program_of("#include \"lib/twice.h\"\n__kernel void doubled(__global int *d) { "
+                                     "d[get_global_id(0)] = twice(d[get_global_id(0)]); }")};
     const char *name = "twice.h", *nested = "lib/twice.h";
     OK(CL(CompileProgram)(parts[0], 0, NULL, NULL, 1, &header, &name, NULL, NULL));
     OK(CL(CompileProgram)(parts[1], 0, NULL, NULL, 1, &header, &nested, NULL, NULL));
     cl_kernel kernel;
-    OK(CL(CreateKernelsInProgram)(CL(LinkProgram)(context, 0, NULL, NULL, 2, parts, NULL, NULL, NULL), 1, &kernel, NULL));
+    OK(CL(CreateKernelsInProgram)(CL(LinkProgram)(context, 0, NULL, NULL, 2, parts, NULL, NULL, NULL), 1,
+                                  &kernel, NULL));
     cl_mem data = counting(0);
     SET(kernel, 0, data);
     launch(kernel, N);

@@ -24,10 +24,12 @@ def changes(readings: Readings, base: Device) -> Iterator[Change]:
 
 
 def modelled_caches(readings: Readings, base: Device) -> dict[str, Cache]:
-    """The two levels that the simulator has. Of three the L2 is the second, and of four the third."""
+    """The two levels that the simulator has."""
     caches = readings.caches
     if len(caches) > 1:
-        return {"l1": caches[0], "l2": caches[len(caches) // 2]}
+        # A GPU with four levels, as RDNA is, has a small one between each core's own and the shared L2.
+        has_middle = len(caches) > 3 and readings.local_dedicated.value
+        return {"l1": caches[0], "l2": caches[2 if has_middle else 1]}
     middle_bytes = (base.l1.size_bytes * base.l2.size_bytes) ** 0.5
     return {"l1" if cache.size_bytes.value < middle_bytes else "l2": cache for cache in caches}
 

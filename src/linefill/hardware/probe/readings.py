@@ -113,10 +113,15 @@ def _fill(by_gap: Curve) -> Reading[int] | None:
     best, worst = median(ordered[:3]), median(ordered[-3:])
     if worst < 1.2 * best:
         return None
-    hits = [gap for gap, ns in by_gap.items() if ns < best + FILL_SHARE * (worst - best)]
-    if (fill := 2 * max(hits)) not in by_gap:
+    limit = best + FILL_SHARE * (worst - best)
+    misfits = {
+        fill: sum((ns < limit) != (gap < fill) for gap, ns in by_gap.items()) for fill in sorted(by_gap)
+    }
+    fill = min(misfits, key=misfits.__getitem__)
+    if fill // 2 not in by_gap:
         return None
-    return Reading(fill, min(1.0, (by_gap[fill] - by_gap[fill // 2]) / (worst - best)))
+    clarity = min(1.0, (by_gap[fill] - by_gap[fill // 2]) / (worst - best))
+    return Reading(fill, clarity / (1 + misfits[fill]))
 
 
 def _texture(record: Record, caches: list[Cache]) -> Cache | None:

@@ -8,8 +8,9 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 // In the order of OpenCL's constants.
-static const char *const ORDERS[] = {"r",  "a",   "rg",   "ra",    "rgb", "rgba", "bgra", "argb",  "intensity", "luminance",
-                                     "rx", "rgx", "rgbx", "depth", "depth_stencil", "srgb", "srgbx", "srgba", "sbgra", "abgr"};
+static const char *const ORDERS[] = {
+    "r",  "a",   "rg",   "ra",    "rgb",           "rgba", "bgra",  "argb",  "intensity", "luminance",
+    "rx", "rgx", "rgbx", "depth", "depth_stencil", "srgb", "srgbx", "srgba", "sbgra",     "abgr"};
 static const char *const TYPES[] = {
     "snorm_int8",      "snorm_int16",      "unorm_int8",     "unorm_int16",  "unorm_short_565",
     "unorm_short_555", "unorm_int_101010", "signed_int8",    "signed_int16", "signed_int32",
@@ -48,7 +49,8 @@ static bool place_image(Argument *image) {
         image->size *= image->layers;
     }
     image->layer_axis = type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? 1 : 2;
-    return known && image->format[0] - CL_R < COUNT(ORDERS) && image->format[1] - CL_SNORM_INT8 < COUNT(TYPES);
+    return known && image->format[0] - CL_R < COUNT(ORDERS) &&
+           image->format[1] - CL_SNORM_INT8 < COUNT(TYPES);
 }
 
 static bool place_sampler(Argument *sampler) {
@@ -110,8 +112,8 @@ typedef struct {
     char family;
 } Scalar;
 
-static const Scalar SCALARS[] = {{"char", 1, 'i'}, {"uchar", 1, 'u'}, {"short", 2, 'i'}, {"ushort", 2, 'u'},
-                                 {"int", 4, 'i'},  {"uint", 4, 'u'},  {"long", 8, 'i'},  {"ulong", 8, 'u'},
+static const Scalar SCALARS[] = {{"char", 1, 'i'},  {"uchar", 1, 'u'}, {"short", 2, 'i'}, {"ushort", 2, 'u'},
+                                 {"int", 4, 'i'},   {"uint", 4, 'u'},  {"long", 8, 'i'},  {"ulong", 8, 'u'},
                                  {"float", 4, 'f'}, {"double", 8, 'f'}};
 
 // The shortest digits that read back as the same number, whatever the program's locale.
@@ -129,11 +131,17 @@ static bool add_real(Text *text, double value, bool single) {
 }
 
 static bool add_number(Text *text, const char *bytes, Scalar scalar) {
-    union { uint64_t bits; float single; double real; } number = {0};
+    union {
+        uint64_t bits;
+        float single;
+        double real;
+    } number = {0};
     memcpy(&number, bytes, scalar.size);  // every target is little-endian
-    if (scalar.family == 'f') return add_real(text, scalar.size == 4 ? number.single : number.real, scalar.size == 4);
+    if (scalar.family == 'f')
+        return add_real(text, scalar.size == 4 ? number.single : number.real, scalar.size == 4);
     int unused_bits = 64 - 8 * scalar.size;
-    int64_t integer = scalar.family == 'i' ? (int64_t)(number.bits << unused_bits) >> unused_bits : (int64_t)number.bits;
+    int64_t integer =
+        scalar.family == 'i' ? (int64_t)(number.bits << unused_bits) >> unused_bits : (int64_t)number.bits;
     text_format(text, "%" PRId64, integer);
     return scalar.family == 'i' || integer >= 0;  // TOML's integers are signed
 }
@@ -164,7 +172,8 @@ static void describe_value(Text *toml, const Argument *argument) {
         return;
     }
     text_format(toml, "{ hex = \"");
-    for (size_t i = 0; i < argument->value.size; i++) text_format(toml, "%02x", (unsigned char)argument->value.data[i]);
+    for (size_t i = 0; i < argument->value.size; i++)
+        text_format(toml, "%02x", (unsigned char)argument->value.data[i]);
     text_format(toml, "\" }");
 }
 
@@ -181,8 +190,10 @@ static void describe_memory(Text *toml, const Argument *argument, const Argument
     text_format(toml, "{ %s = ", owner == argument ? "file" : "alias");
     text_quote(toml, owner == argument ? file : owner->name);
     if (argument->kind == IMAGE && owner == argument) describe_image(toml, argument);
-    if (argument->offset != owner->offset) text_format(toml, ", offset_bytes = %zu", argument->offset - owner->offset);
-    if (owner != argument && argument->size != owner->extent) text_format(toml, ", size_bytes = %zu", argument->size);
+    if (argument->offset != owner->offset)
+        text_format(toml, ", offset_bytes = %zu", argument->offset - owner->offset);
+    if (owner != argument && argument->size != owner->extent)
+        text_format(toml, ", size_bytes = %zu", argument->size);
     text_format(toml, " }");
 }
 
@@ -209,8 +220,10 @@ void describe_argument(Text *toml, const Kernel *kernel, cl_uint index, const ch
 
 // Of all that a launch file says, but for what the buffers hold.
 uint64_t hash_arguments(uint64_t hash, const Kernel *kernel) {
-    for (const Argument *argument = kernel->arguments; argument < kernel->arguments + kernel->count; argument++) {
-        size_t offset = names_memory(argument) ? argument->offset - kernel->arguments[argument->owner].offset : 0;
+    for (const Argument *argument = kernel->arguments; argument < kernel->arguments + kernel->count;
+         argument++) {
+        size_t offset =
+            names_memory(argument) ? argument->offset - kernel->arguments[argument->owner].offset : 0;
         const size_t facts[] = {argument->kind, argument->size, argument->owner, offset, argument->layers};
         hash = hash_bytes(hash, facts, sizeof facts);
         hash = hash_bytes(hash, argument->shape, sizeof argument->shape);

@@ -29,24 +29,27 @@ static bool read_buffer(cl_handle queue, const Argument *buffer, size_t start, s
     if (!within) start += buffer->offset;
     if (!driver.clEnqueueReadBuffer(queue, handle, true, start, size, block, 0, NULL, NULL)) return true;
     cl_handle scratch = scratch_buffer(queue, size);
-    bool copying = scratch && !driver.clEnqueueCopyBuffer(queue, handle, scratch, start, 0, size, 0, NULL, NULL);
+    bool copying =
+        scratch && !driver.clEnqueueCopyBuffer(queue, handle, scratch, start, 0, size, 0, NULL, NULL);
     return read_scratch(queue, scratch, copying, size, block);
 }
 
 static bool read_image(cl_handle queue, const Argument *image, void *block) {
     size_t origin[3] = {0}, region[3] = {image->shape[0], image->shape[1], image->shape[2]};
     if (image->layers) region[image->layer_axis] = image->layers;
-    if (!driver.clEnqueueReadImage(queue, image->handle, true, origin, region, 0, 0, block, 0, NULL, NULL)) return true;
+    if (!driver.clEnqueueReadImage(queue, image->handle, true, origin, region, 0, 0, block, 0, NULL, NULL))
+        return true;
     cl_handle scratch = scratch_buffer(queue, image->size);
-    bool copying =
-        scratch && !driver.clEnqueueCopyImageToBuffer(queue, image->handle, scratch, origin, region, 0, 0, NULL, NULL);
+    bool copying = scratch && !driver.clEnqueueCopyImageToBuffer(queue, image->handle, scratch, origin,
+                                                                 region, 0, 0, NULL, NULL);
     return read_scratch(queue, scratch, copying, image->size, block);
 }
 
 static bool read_block(cl_handle queue, const Argument *argument, size_t start, size_t size, void *block) {
     if (argument->kind == IMAGE) return read_image(queue, argument, block);
     if (argument->kind == BUFFER) return read_buffer(queue, argument, start, size, block);
-    return !driver.clEnqueueSVMMemcpy(queue, true, block, (char *)argument->handle + start, size, 0, NULL, NULL);
+    return !driver.clEnqueueSVMMemcpy(queue, true, block, (char *)argument->handle + start, size, 0, NULL,
+                                      NULL);
 }
 
 bool save_contents(cl_handle queue, const Argument *argument, char **name, uint64_t *bytes) {

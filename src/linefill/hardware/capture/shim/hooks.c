@@ -2,28 +2,28 @@
 
 #include "shim.h"
 
-// Set while a hook runs, so that the calls which the shim, a wrapper or the driver makes pass straight through.
+// Set while a hook runs, so that calls from the shim, a wrapper or the driver pass straight through.
 static _Thread_local bool busy;
 
 #define LIST(...) __VA_ARGS__
 
 // Defines the exported function and the one that dlsym hands out, and begins the body that they share.
-#define HOOK(type, name, parameters, arguments)                                                       \
-    static Hook name##_hook;                                                                          \
-    static type name##_body(type(*real) parameters, LIST parameters);                                 \
-    static type name##_entry(type(*real) parameters, LIST parameters) {                               \
-        if (busy || !settings.folder) return real arguments;                                          \
-        busy = true;                                                                                  \
-        find_driver(real);                                                                            \
-        type result = name##_body(real, LIST arguments);                                              \
-        busy = false;                                                                                 \
-        return result;                                                                                \
-    }                                                                                                 \
-    __attribute__((visibility("default"))) type name parameters {                                     \
-        return name##_entry(linked_function(&name##_hook), LIST arguments);                           \
-    }                                                                                                 \
+#define HOOK(type, name, parameters, arguments)                                                             \
+    static Hook name##_hook;                                                                                \
+    static type name##_body(type(*real) parameters, LIST parameters);                                       \
+    static type name##_entry(type(*real) parameters, LIST parameters) {                                     \
+        if (busy || !settings.folder) return real arguments;                                                \
+        busy = true;                                                                                        \
+        find_driver(real);                                                                                  \
+        type result = name##_body(real, LIST arguments);                                                    \
+        busy = false;                                                                                       \
+        return result;                                                                                      \
+    }                                                                                                       \
+    __attribute__((visibility("default"))) type name parameters {                                           \
+        return name##_entry(linked_function(&name##_hook), LIST arguments);                                 \
+    }                                                                                                       \
     static type name##_looked_up parameters { return name##_entry(name##_hook.looked_up, LIST arguments); } \
-    static Hook name##_hook = {#name, name##_looked_up, NULL, NULL};                                  \
+    static Hook name##_hook = {#name, name##_looked_up, NULL, NULL};                                        \
     static type name##_body(type(*real) parameters, LIST parameters)
 
 // Programs
@@ -33,7 +33,8 @@ static char *with_argument_info(cl_handle program, const char *options) {
 }
 
 HOOK(cl_int, clBuildProgram,
-     (cl_handle program, cl_uint count, const cl_handle *devices, const char *options, void *notify, void *data),
+     (cl_handle program, cl_uint count, const cl_handle *devices, const char *options, void *notify,
+      void *data),
      (program, count, devices, options, notify, data)) {
     const Sources *sources = gather_sources(program, options, (Headers){0});
     note_sources(program, sources);
@@ -49,7 +50,8 @@ HOOK(cl_int, clCompileProgram,
     const Sources *sources = gather_sources(program, options, given);
     note_sources(program, sources);
     OWNED char *informed = sources ? with_argument_info(program, options) : NULL;
-    return real(program, count, devices, informed ? informed : options, header_count, headers, names, notify, data);
+    return real(program, count, devices, informed ? informed : options, header_count, headers, names, notify,
+                data);
 }
 
 HOOK(cl_handle, clLinkProgram,
@@ -66,7 +68,8 @@ HOOK(cl_handle, clLinkProgram,
 
 // Kernels
 
-HOOK(cl_handle, clCreateKernel, (cl_handle program, const char *name, cl_int *status), (program, name, status)) {
+HOOK(cl_handle, clCreateKernel, (cl_handle program, const char *name, cl_int *status),
+     (program, name, status)) {
     cl_handle kernel = real(program, name, status);
     if (kernel) note_kernel(kernel, NULL);
     return kernel;
@@ -146,7 +149,7 @@ HOOK(void *, clSVMAlloc, (cl_handle context, cl_flags flags, size_t size, cl_uin
     return start;
 }
 
-#define MAKER(kind, name, parameters, arguments)  \
+#define MAKER(kind, name, parameters, arguments)   \
     HOOK(cl_handle, name, parameters, arguments) { \
         cl_handle object = real arguments;         \
         if (object) note_object(object, kind);     \
@@ -158,18 +161,19 @@ MAKER(BUFFER, clCreateBuffer, (cl_handle context, cl_flags flags, size_t size, v
 MAKER(BUFFER, clCreateBufferWithProperties,
       (cl_handle context, const void *properties, cl_flags flags, size_t size, void *host, cl_int *status),
       (context, properties, flags, size, host, status))
-MAKER(BUFFER, clCreateSubBuffer, (cl_handle parent, cl_flags flags, cl_uint how, const void *region, cl_int *status),
+MAKER(BUFFER, clCreateSubBuffer,
+      (cl_handle parent, cl_flags flags, cl_uint how, const void *region, cl_int *status),
       (parent, flags, how, region, status))
 MAKER(IMAGE, clCreateImage,
       (cl_handle context, cl_flags flags, const void *format, const void *shape, void *host, cl_int *status),
       (context, flags, format, shape, host, status))
 MAKER(IMAGE, clCreateImage2D,
-      (cl_handle context, cl_flags flags, const void *format, size_t width, size_t height, size_t pitch, void *host,
-       cl_int *status),
+      (cl_handle context, cl_flags flags, const void *format, size_t width, size_t height, size_t pitch,
+       void *host, cl_int *status),
       (context, flags, format, width, height, pitch, host, status))
 MAKER(IMAGE, clCreateImage3D,
-      (cl_handle context, cl_flags flags, const void *format, size_t width, size_t height, size_t depth, size_t pitch,
-       size_t slice_pitch, void *host, cl_int *status),
+      (cl_handle context, cl_flags flags, const void *format, size_t width, size_t height, size_t depth,
+       size_t pitch, size_t slice_pitch, void *host, cl_int *status),
       (context, flags, format, width, height, depth, pitch, slice_pitch, host, status))
 MAKER(SAMPLER, clCreateSampler,
       (cl_handle context, cl_uint normalized, cl_uint addressing, cl_uint filter, cl_int *status),
@@ -178,12 +182,26 @@ MAKER(SAMPLER, clCreateSamplerWithProperties, (cl_handle context, const void *pr
       (context, properties, status))
 
 Hook *const hooks[] = {
-    &clBuildProgram_hook, &clCompileProgram_hook, &clLinkProgram_hook,
-    &clCreateKernel_hook, &clCreateKernelsInProgram_hook, &clCloneKernel_hook,
-    &clSetKernelArg_hook, &clSetKernelArgSVMPointer_hook,
-    &clEnqueueNDRangeKernel_hook, &clEnqueueTask_hook, &clCreateUserEvent_hook, &clSetUserEventStatus_hook,
-    &clSVMAlloc_hook, &clCreateBuffer_hook, &clCreateBufferWithProperties_hook, &clCreateSubBuffer_hook,
-    &clCreateImage_hook, &clCreateImage2D_hook, &clCreateImage3D_hook,
-    &clCreateSampler_hook, &clCreateSamplerWithProperties_hook,
+    &clBuildProgram_hook,
+    &clCompileProgram_hook,
+    &clLinkProgram_hook,
+    &clCreateKernel_hook,
+    &clCreateKernelsInProgram_hook,
+    &clCloneKernel_hook,
+    &clSetKernelArg_hook,
+    &clSetKernelArgSVMPointer_hook,
+    &clEnqueueNDRangeKernel_hook,
+    &clEnqueueTask_hook,
+    &clCreateUserEvent_hook,
+    &clSetUserEventStatus_hook,
+    &clSVMAlloc_hook,
+    &clCreateBuffer_hook,
+    &clCreateBufferWithProperties_hook,
+    &clCreateSubBuffer_hook,
+    &clCreateImage_hook,
+    &clCreateImage2D_hook,
+    &clCreateImage3D_hook,
+    &clCreateSampler_hook,
+    &clCreateSamplerWithProperties_hook,
     NULL,
 };

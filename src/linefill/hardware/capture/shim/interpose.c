@@ -13,7 +13,8 @@ struct Driver driver;
 typedef void *Dlsym(void *, const char *);
 
 static Dlsym *real_dlsym(void) {
-    static const char *const versions[] = {"GLIBC_2.34", "GLIBC_2.17", "GLIBC_2.4", "GLIBC_2.2.5", "GLIBC_2.0"};
+    static const char *const versions[] = {"GLIBC_2.34", "GLIBC_2.17", "GLIBC_2.4", "GLIBC_2.2.5",
+                                           "GLIBC_2.0"};
     static Dlsym *_Atomic found;
     for (size_t i = 0; !found && i < sizeof versions / sizeof *versions; i++)
         found = (Dlsym *)dlvsym(RTLD_NEXT, "dlsym", versions[i]);

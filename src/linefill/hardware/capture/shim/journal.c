@@ -1,5 +1,5 @@
-// launches.tsv has a row for each distinct launch, and one for each kernel and reason for leaving launches out.
-// The first columns have fixed widths, so they are updated in place. A file lock orders threads and processes.
+// launches.tsv has a row for each distinct launch, and one for each kernel and reason for leaving launches
+// out. The first columns have fixed widths, and are updated in place. A file lock orders all writers.
 
 #include "shim.h"
 
@@ -79,10 +79,10 @@ static Totals read_rows(const char *kernel) {
 static long add_row(int file, Sighting sighting, const char *stem) {
     long place = lseek(file, 0, SEEK_END);
     if (!place && write_at(file, 0, HEADER)) place = strlen(HEADER);
-    OWNED char *row = formatted(NUMBER NUMBER STATE "%016" PRIx64 "\t%s%s\t%s\t%s\t%s\t%s\n", (uint64_t)1,
-                                sighting.bytes, stem ? "unfinished" : "skipped", sighting.id, stem ? stem : "-",
-                                stem ? ".toml" : "", sighting.kernel, sighting.global, sighting.local,
-                                stem ? "-" : sighting.refusal);
+    OWNED char *row =
+        formatted(NUMBER NUMBER STATE "%016" PRIx64 "\t%s%s\t%s\t%s\t%s\t%s\n", (uint64_t)1, sighting.bytes,
+                  stem ? "unfinished" : "skipped", sighting.id, stem ? stem : "-", stem ? ".toml" : "",
+                  sighting.kernel, sighting.global, sighting.local, stem ? "-" : sighting.refusal);
     if (place > 0 && write_at(file, place, row)) {
         table_put(&places, sighting.id, (void *)(intptr_t)place);
         return place;

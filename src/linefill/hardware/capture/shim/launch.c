@@ -21,7 +21,8 @@ static char *joined(const size_t *sizes, cl_uint count, const char *separator) {
 
 // Whether the kernel can change the memory that this argument's file holds.
 static bool is_output(const Kernel *kernel, cl_uint index) {
-    for (const Argument *argument = kernel->arguments; argument < kernel->arguments + kernel->count; argument++)
+    for (const Argument *argument = kernel->arguments; argument < kernel->arguments + kernel->count;
+         argument++)
         if (names_memory(argument) && argument->owner == index && !argument->read_only) return true;
     return false;
 }
@@ -45,10 +46,12 @@ static Claim claim_of(Launch launch, Kernel *kernel) {
     OWNED char *offset = joined(launch.offset, launch.dimensions, "x");
     const char *facts[] = {kernel->name, kernel->sources->options, global, local, offset};
     sighting.id = hash_arguments(kernel->sources->hash, kernel);
-    for (size_t i = 0; i < sizeof facts / sizeof *facts; i++) sighting.id = hash_string(sighting.id, facts[i]);
+    for (size_t i = 0; i < sizeof facts / sizeof *facts; i++)
+        sighting.id = hash_string(sighting.id, facts[i]);
     for (cl_uint i = 0; i < kernel->count; i++)
-        sighting.bytes += (uint64_t)kernel->arguments[i].extent * (1 + (settings.outputs && is_output(kernel, i)));
-    // Waiting for the queue could hang the program, if its work waits for an event that the program sets later.
+        sighting.bytes +=
+            (uint64_t)kernel->arguments[i].extent * (1 + (settings.outputs && is_output(kernel, i)));
+    // Waiting for the queue would hang if its work waits for an event that the program sets later.
     if (open_user_events > 0) sighting.refusal = "the program had a user event open";
     return journal_note(sighting);
 }
@@ -89,28 +92,31 @@ static bool save_inputs(Launch launch, const Kernel *kernel, Capture *capture) {
     return true;
 }
 
-static bool save_outputs(Launch launch, const Kernel *kernel, Capture *capture) {
-    if (driver.clFinish(launch.queue)) return false;
+static void save_outputs(Launch launch, const Kernel *kernel, Capture *capture) {
+    if (driver.clFinish(launch.queue)) return;
     for (cl_uint i = 0; i < kernel->count; i++) {
         const Argument *argument = &kernel->arguments[i];
         OWNED char *file = formatted("outputs/%s/%s.bin", capture->claim.stem, argument->name);
-        if (is_output(kernel, i) && !save_contents(launch.queue, argument, &file, &capture->bytes)) return false;
+        if (is_output(kernel, i) && !save_contents(launch.queue, argument, &file, &capture->bytes)) return;
     }
-    return true;
 }
 
 static void finish(Capture *capture, const char *state) {
-    journal_settle(capture->claim, state, capture->bytes);
+    if (capture->claim.stem) journal_settle(capture->claim, state, capture->bytes);
+    free(capture->kernel.arguments);
     free(capture->claim.stem);
     free(capture->toml.data);
     *capture = (Capture){0};
 }
 
 Capture before_launch(Launch launch) {
-    Kernel *kernel = kernel_of(launch.kernel);
+    const Kernel *kernel = kernel_of(launch.kernel);
     if (!kernel || !launch.global || launch.dimensions < 1 || launch.dimensions > 3) return (Capture){0};
-    Capture capture = {.claim = claim_of(launch, kernel)};
-    if (capture.claim.stem && !save_inputs(launch, kernel, &capture)) finish(&capture, "failed");
+    Capture capture = {.kernel = *kernel};
+    size_t size = kernel->count * sizeof(Argument);
+    capture.kernel.arguments = memcpy(grown(NULL, size), kernel->arguments, size);
+    capture.claim = claim_of(launch, &capture.kernel);
+    if (!capture.claim.stem || !save_inputs(launch, &capture.kernel, &capture)) finish(&capture, "failed");
     return capture;
 }
 
@@ -119,6 +125,6 @@ void after_launch(Launch launch, Capture capture, cl_int status) {
     OWNED char *name = formatted("%s.toml", capture.claim.stem);
     // Before the kernel is waited for, so that a launch which crashes or hangs the program is on record.
     bool saved = !status && write_file(name, capture.toml);
-    if (saved && settings.outputs) save_outputs(launch, kernel_of(launch.kernel), &capture);
+    if (saved && settings.outputs) save_outputs(launch, &capture.kernel, &capture);
     finish(&capture, saved ? "saved" : status ? "refused" : "failed");
 }

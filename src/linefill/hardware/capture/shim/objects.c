@@ -25,7 +25,9 @@ const Sources *sources_of(cl_handle program) { return table_get(&programs, (uint
 
 Kernel *kernel_of(cl_handle kernel) { return table_get(&kernels, (uintptr_t)kernel); }
 
-void note_object(cl_handle object, Kind kind) { table_put(&objects, (uintptr_t)object, (void *)(uintptr_t)kind); }
+void note_object(cl_handle object, Kind kind) {
+    table_put(&objects, (uintptr_t)object, (void *)(uintptr_t)kind);
+}
 
 // A range that the new one overlaps must have been freed, so it is dropped.
 void note_shared_memory(void *start, size_t size) {
@@ -33,7 +35,8 @@ void note_shared_memory(void *start, size_t size) {
     pthread_mutex_lock(&shared_lock);
     size_t kept = 0;
     for (Range *old = shared_ranges; old && old < shared_ranges + shared_count; old++)
-        if (old->start >= added.start + size || added.start >= old->start + old->size) shared_ranges[kept++] = *old;
+        if (old->start >= added.start + size || added.start >= old->start + old->size)
+            shared_ranges[kept++] = *old;
     shared_ranges = grown(shared_ranges, (kept + 1) * sizeof added);
     shared_ranges[kept] = added;
     shared_count = kept + 1;
@@ -54,7 +57,8 @@ static void place_shared_pointer(Argument *argument, char *pointer) {
 }
 
 static bool ask_argument(cl_handle kernel, cl_uint index, cl_uint what, size_t size, void *answer) {
-    return driver.clGetKernelArgInfo && driver.clGetKernelArgInfo(kernel, index, what, size, answer, NULL) == 0;
+    return driver.clGetKernelArgInfo &&
+           driver.clGetKernelArgInfo(kernel, index, what, size, answer, NULL) == 0;
 }
 
 static Argument declared_argument(cl_handle kernel, cl_uint index, bool informed) {
@@ -65,7 +69,8 @@ static Argument declared_argument(cl_handle kernel, cl_uint index, bool informed
         !*argument.name)
         snprintf(argument.name, sizeof argument.name, "%u", index);
     // PoCL renames the built-in functions with macros, and so also an argument called `step` or `length`.
-    if (!strncmp(argument.name, "_cl_", 4)) memmove(argument.name, argument.name + 4, sizeof argument.name - 4);
+    if (!strncmp(argument.name, "_cl_", 4))
+        memmove(argument.name, argument.name + 4, sizeof argument.name - 4);
     if (!informed || !ask_argument(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space))
         return argument;
     if (!ask_argument(kernel, index, CL_KERNEL_ARG_TYPE_NAME, sizeof argument.type, argument.type))
@@ -73,7 +78,8 @@ static Argument declared_argument(cl_handle kernel, cl_uint index, bool informed
     ask_argument(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access, &access);
     ask_argument(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers, &qualifiers);
     argument.read_only = qualifiers & CL_KERNEL_ARG_TYPE_CONST || access == CL_KERNEL_ARG_ACCESS_READ_ONLY;
-    if (qualifiers & CL_KERNEL_ARG_TYPE_PIPE || !strcmp(argument.type, "queue_t")) argument.declared = PIPE_OR_QUEUE;
+    if (qualifiers & CL_KERNEL_ARG_TYPE_PIPE || !strcmp(argument.type, "queue_t"))
+        argument.declared = PIPE_OR_QUEUE;
     else if (!strcmp(argument.type, "sampler_t")) argument.declared = SAMPLER;
     else if (access != CL_KERNEL_ARG_ACCESS_NONE) argument.declared = IMAGE;
     else if (space == CL_KERNEL_ARG_ADDRESS_LOCAL) argument.declared = LOCAL;
@@ -105,7 +111,8 @@ static Kernel *new_kernel(cl_handle handle, const Kernel *original) {
         Argument *argument = &kernel->arguments[i];
         *argument = original ? original->arguments[i] : declared_argument(handle, i, informed);
         argument->value = (Text){0};
-        if (original) text_add(&argument->value, original->arguments[i].value.data, original->arguments[i].value.size);
+        if (original)
+            text_add(&argument->value, original->arguments[i].value.data, original->arguments[i].value.size);
     }
     return kernel;
 }
@@ -133,7 +140,8 @@ static Kind kind_given(Kind declared, const void *value, cl_handle handle) {
     return made == UNSET ? VALUE : made;
 }
 
-void note_argument(cl_handle kernel_handle, cl_uint index, size_t size, const void *value, bool shared_pointer) {
+void note_argument(cl_handle kernel_handle, cl_uint index, size_t size, const void *value,
+                   bool shared_pointer) {
     Kernel *kernel = kernel_of(kernel_handle);
     if (!kernel || index >= kernel->count) return;
     Argument *argument = &kernel->arguments[index];

@@ -64,10 +64,10 @@ extern struct Driver {
     cl_int (*clReleaseMemObject)(cl_handle);
     cl_int (*clEnqueueReadBuffer)(cl_handle, cl_handle, cl_uint, size_t, size_t, void *, EVENTS);
     cl_int (*clEnqueueCopyBuffer)(cl_handle, cl_handle, cl_handle, size_t, size_t, size_t, EVENTS);
-    cl_int (*clEnqueueReadImage)(cl_handle, cl_handle, cl_uint, const size_t *, const size_t *, size_t, size_t,
-                                 void *, EVENTS);
-    cl_int (*clEnqueueCopyImageToBuffer)(cl_handle, cl_handle, cl_handle, const size_t *, const size_t *, size_t,
-                                         EVENTS);
+    cl_int (*clEnqueueReadImage)(cl_handle, cl_handle, cl_uint, const size_t *, const size_t *, size_t,
+                                 size_t, void *, EVENTS);
+    cl_int (*clEnqueueCopyImageToBuffer)(cl_handle, cl_handle, cl_handle, const size_t *, const size_t *,
+                                         size_t, EVENTS);
     cl_int (*clEnqueueSVMMemcpy)(cl_handle, cl_uint, void *, const void *, size_t, EVENTS);
 } driver;
 

@@ -90,11 +90,21 @@ bool write_sources(const Sources *sources, char **name);
 
 // objects.c: what the program has made
 
-typedef enum { UNSET, VALUE, LOCAL, NULL_POINTER, BUFFER, SHARED_POINTER, IMAGE, SAMPLER, PIPE_OR_QUEUE } Kind;
+typedef enum {
+    UNSET,
+    VALUE,
+    LOCAL,
+    NULL_POINTER,
+    BUFFER,
+    SHARED_POINTER,
+    IMAGE,
+    SAMPLER,
+    PIPE_OR_QUEUE
+} Kind;
 
 typedef struct {
     Kind declared, kind;  // by the kernel, if the driver says; and as last set
-    char name[128];  // its position, where the driver gives no names
+    char name[128];       // its position, where the driver gives no names
     char type[32];
     bool read_only;
     Text value;
@@ -151,7 +161,7 @@ void describe_argument(Text *toml, const Kernel *kernel, cl_uint index, const ch
 
 // contents.c
 
-// Saves its extent under `*name` or, if that is NULL, under the contents' hash. Adds what it wrote to `bytes`.
+// Saves its extent under `*name` or, if that is NULL, under the contents' hash. Adds to `bytes`.
 bool save_contents(cl_handle queue, const Argument *argument, char **name, uint64_t *bytes);
 
 // launch.c
@@ -165,6 +175,7 @@ typedef struct {
 } Launch;
 
 typedef struct {
+    Kernel kernel;  // a copy, since several threads may launch one kernel at once
     Claim claim;
     Text toml;
     uint64_t bytes;

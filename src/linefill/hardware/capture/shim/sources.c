@@ -77,7 +77,8 @@ static size_t from_headers(Search *search, const char *name) {
     for (cl_uint i = 0; i < search->headers.count; i++) {
         if (strcmp(name, search->headers.names[i])) continue;
         size_t index = known_file(search->sources, name);
-        char *text = index ? NULL : ask_all(driver.clGetProgramInfo, search->headers.programs[i], CL_PROGRAM_SOURCE);
+        char *text =
+            index ? NULL : ask_all(driver.clGetProgramInfo, search->headers.programs[i], CL_PROGRAM_SOURCE);
         return text ? add_file(search->sources, name, name, (Text){text, strlen(text)}) : index;
     }
     return 0;
@@ -96,7 +97,7 @@ static size_t find_include(Search *search, size_t includer, const char *name, bo
     return index;
 }
 
-// Where the file's name opens, if this line is an #include.
+// What follows the word, if this line is an #include.
 static const char *included_name(const char *line) {
     if (!strncmp(line, "\xef\xbb\xbf", 3)) line += 3;
     line += strspn(line, " \t");
@@ -104,17 +105,30 @@ static const char *included_name(const char *line) {
     line += strspn(line, " \t");
     if (strncmp(line, "include", strlen("include"))) return NULL;
     line += strlen("include");
-    line += strspn(line, " \t");
-    return *line == '"' || *line == '<' ? line : NULL;
+    return line + strspn(line, " \t");
+}
+
+// Only a preprocessor can tell which file a macro names, so this copies every one that the text mentions.
+static void add_mentioned(Search *search, size_t includer, const char *text) {
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
+    for (size_t length; *(text += strcspn(text, letters)); text += length) {
+        length = strspn(text, letters);
+        if (!memchr(text, '.', length)) continue;
+        OWNED char *name = formatted("%.*s", (int)length, text);
+        if (isalpha((unsigned char)strrchr(name, '.')[1])) find_include(search, includer, name, true);
+    }
 }
 
 static void follow_includes(Search *search, size_t file) {
     OWNED_TEXT text = search->sources->files[file].text;
     Text rewritten = {0};
     const char *copied = text.data;
+    bool by_macro = false;
     for (const char *line = text.data; line; line = strchr(line, '\n')) {
         const char *open = included_name(line += *line == '\n');
-        size_t length = open ? strcspn(open + 1, "\">\n") : 0;
+        bool plain = open && (*open == '"' || *open == '<');
+        by_macro |= open && !plain;
+        size_t length = plain ? strcspn(open + 1, "\">\n") : 0;
         if (!length || !open[1 + length] || open[1 + length] == '\n') continue;
         OWNED char *name = formatted("%.*s", (int)length, open + 1);
         size_t index = find_include(search, file, name, *open == '"');
@@ -125,6 +139,9 @@ static void follow_includes(Search *search, size_t file) {
     }
     text_add(&rewritten, copied, text.data + text.size - copied);
     search->sources->files[file].text = rewritten;
+    if (!by_macro) return;
+    add_mentioned(search, file, text.data);
+    add_mentioned(search, file, search->sources->options);
 }
 
 // Gives the one kept copy of these sources, so that building a program again and again costs no memory.
@@ -179,7 +196,8 @@ const Sources *link_sources(const Sources **parts, cl_uint count) {
     }
     Sources *sources = new_sources(options.data, includes);
     for (cl_uint part = 0; part < count; part++) {
-        sources->files = grown(sources->files, (sources->count + parts[part]->count) * sizeof *sources->files);
+        sources->files =
+            grown(sources->files, (sources->count + parts[part]->count) * sizeof *sources->files);
         for (size_t i = 0; i < parts[part]->count; i++) {
             SourceFile file = parts[part]->files[i];
             SourceFile copy = {formatted("part%u/%s", part, file.name), NULL, {0}};

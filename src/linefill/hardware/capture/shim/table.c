@@ -1,4 +1,4 @@
-// A hash table that any thread may use. Nothing is removed: a driver reuses its handles, so entries are replaced.
+// A hash table that any thread may use. Entries are replaced when a driver reuses a handle, never removed.
 
 #include "shim.h"
 
