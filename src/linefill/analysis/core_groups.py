@@ -1,0 +1,103 @@
+"""One launch divided between the core groups of a chip, each of which is an OpenCL device."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+
+from linefill import devices
+from linefill.model.device import Device
+from linefill.model.ir import Kernel
+from linefill.model.launch import Launch
+
+# What these return changes when a launch is cut along their dimension.
+RANGE_QUERIES = ("get_group_id", "get_num_groups", "get_global_size", "get_global_offset")
+FINE_ENOUGH_GROUPS = 24  # along a dimension, to balance the parts
+
+
+@dataclass(frozen=True)
+class Part:
+    launch: Launch
+    device: Device
+
+
+@dataclass(frozen=True)
+class Cut:
+    axis: int
+    macros: tuple[str, ...]  # the #define lines that keep the kernel's view of the whole launch
+
+
+def core_groups_of(device: Device) -> tuple[Device, ...]:
+    """The device first, then the chip's other core groups, with the figures that the user set."""
+    figures = devices.figures_of(device)
+    given = {name: figures[name] for name, origin in device.provenance.items() if origin == devices.OVERRIDE}
+    given.pop("cores", None)
+    others = (devices.load_device(name) for name in device.core_groups)
+    return (device, *(devices.with_figures(other, given) for other in others if other.id != device.id))
+
+
+def choose_cut(launch: Launch, kernel: Kernel) -> Cut | None:
+    """Prefers a dimension that needs no change to the kernel, then the last, whose parts lie apart in memory."""
+    counts = launch.group_counts
+    cuts = [Cut(axis, _macros(launch, kernel, axis)) for axis, count in enumerate(counts) if count > 1]
+    return max(
+        cuts, key=lambda c: (min(counts[c.axis], FINE_ENOUGH_GROUPS), not c.macros, c.axis), default=None
+    )
+
+
+def divide(launch: Launch, cut: Cut, groups: Sequence[Device], speeds: Sequence[float]) -> list[Part]:
+    """Whole work-groups in proportion to the speeds. Each part gets the same share of the one DRAM."""
+    count, side = launch.group_counts[cut.axis], launch.local_size[cut.axis]
+    bounds = [0, *(round(count * total / sum(speeds)) for total in accumulate(speeds))]
+    text = "".join(f"{line}\n" for line in (*cut.macros, "#line 1") if cut.macros) + launch.source.text
+    bandwidth = max(device.dram.gigabytes_per_second for device in groups)
+    parts = []
+    for device, (first, end) in zip(groups, pairwise(bounds), strict=True):
+        if end > first:
+            size = min(end * side, launch.global_size[cut.axis]) - first * side
+            part = replace(
+                launch,
+                source=replace(launch.source, text=text),
+                global_size=_with(launch.global_size, cut.axis, size),
+                offset=_with(launch.offset, cut.axis, launch.offset[cut.axis] + first * side),
+            )
+            share = min(bandwidth * (end - first) / count, device.dram.gigabytes_per_second)
+            parts.append(Part(part, devices.with_figures(device, {"dram.gigabytes_per_second": share})))
+    return parts
+
+
+def peak_speeds(groups: Sequence[Device]) -> list[float]:
+    return [device.cores * device.clock_mhz for device in groups]
+
+
+def atomic_buffers(kernel: Kernel) -> list[str]:
+    """Core groups do not see each other's atomics."""
+    return list(dict.fromkeys(s.buffer for s in kernel.sites if s.kind == "atomic" and s.space == "global"))
+
+
+def _with(sizes: tuple[int, ...], axis: int, size: int) -> tuple[int, ...]:
+    return (*sizes[:axis], size, *sizes[axis + 1 :])
+
+
+def _macros(launch: Launch, kernel: Kernel, axis: int) -> tuple[str, ...]:
+    instructions = [instruction for block in kernel.function.blocks for instruction in block.instructions]
+    asked = {
+        i.callee for i in instructions if i.callee in RANGE_QUERIES and i.operands[0].value in (axis, None)
+    }
+    start, side = launch.offset[axis], launch.local_size[axis]
+    from_start = f"(get_global_id({axis}) - {start})" if start else f"get_global_id({axis})"
+    whole = {
+        "get_group_id": f"{from_start} / {side}",
+        "get_num_groups": launch.group_counts[axis],
+        "get_global_size": launch.global_size[axis],
+        "get_global_offset": start,
+    }
+    macros = [
+        f"#define {name}(d) ((d) == {axis} ? {whole[name]} : {name}(d))" for name in whole if name in asked
+    ]
+    if any(instruction.callee == "get_global_linear_id" for instruction in instructions):
+        linear = "0"
+        for dimension in reversed(range(len(launch.global_size))):
+            own = f"get_global_id({dimension}) - {launch.offset[dimension]}"
+            linear = own if linear == "0" else f"({linear}) * {launch.global_size[dimension]} + {own}"
+        macros.append(f"#define get_global_linear_id() ({linear})")
+    return tuple(macros)

@@ -1,0 +1,79 @@
+"""Atomics that queue for the same few addresses."""
+
+from collections.abc import Iterator
+
+from linefill.analysis.findings.evidence import Access, Evidence
+from linefill.analysis.findings.gains import Cut, all_of, bound, saved
+from linefill.analysis.findings.wording import data_sources, finding
+from linefill.model.profile import BufferProfile, Finding
+from linefill.model.quantities import bytes_text, count_text, counted, figures
+
+ID = "atomic-contention"
+LEAST_PER_ADDRESS = 4  # from each group, for a private copy to pay
+CROWDED_LANES = 0.25  # of a warp on one address
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    atomics = [access for access in evidence.accesses if access.site.kind == "atomic"]
+    for name in dict.fromkeys(access.site.buffer for access in atomics):
+        own = [access for access in atomics if access.site.buffer == name]
+        main = max(own, key=lambda access: access.site.accesses)
+        found = (
+            _in_buffer(evidence, main.buffer, main, own) if main.buffer else _in_local(evidence, main, own)
+        )
+        if found:
+            evidence.explain(own, ID)
+            yield found
+
+
+def _in_buffer(evidence: Evidence, buffer: BufferProfile, main: Access, own: list[Access]) -> Finding | None:
+    count = sum(access.site.accesses for access in own)
+    addresses = max(buffer.used_bytes // main.site.access_bytes, 1)
+    from_each_group = count / (addresses * evidence.launch.groups)
+    can_gather = (
+        from_each_group >= LEAST_PER_ADDRESS
+        and buffer.used_bytes <= evidence.device.opencl.local_memory_bytes
+    )
+    if can_gather:
+        share = saved(from_each_group, 1)
+        remedy = (
+            f"Accumulate in a __local copy of {buffer.name} ({bytes_text(buffer.used_bytes)}) for each work-group, "
+            f"then make one global atomic for each element: {count_text(addresses * evidence.launch.groups)} in all."
+        )
+    elif evidence.profile.bottleneck == "atomics" and count >= LEAST_PER_ADDRESS * addresses:
+        share = saved(count, addresses)
+        if buffer.used_bytes <= evidence.device.opencl.local_memory_bytes:
+            remedy = "Launch fewer work-groups that each take more of the input, and let each accumulate in __local first."
+        else:
+            remedy = "Combine updates to one address before the atomic: sort or bin them, or let each output gather its own."
+    else:
+        return None
+    gain = bound(evidence, [all_of(access, share) for access in own])
+    if not gain.is_worth_telling():
+        return None
+    spread = f"{count_text(count)} atomics on {buffer.name} go to {counted(addresses, 'address', 'addresses')}, and take turns there."
+    return finding(evidence, ID, main, gain, spread + _lanes(evidence, main), remedy)
+
+
+def _in_local(evidence: Evidence, main: Access, own: list[Access]) -> Finding | None:
+    site, width = main.site, evidence.device.warp_width
+    if site.space != "local" or site.atomic_collisions < max(CROWDED_LANES * width, 2) * site.requests:
+        return None
+    shares = {
+        a: saved(a.counts.pipe_cycles, a.site.requests / evidence.device.l1.requests_per_cycle) for a in own
+    }
+    gain = bound(evidence, [Cut(a, pipe=share, atomic=share, waiting=share) for a, share in shares.items()])
+    if not gain.is_worth_telling():
+        return None
+    message = f"The lanes of a warp take turns at the atomic on {site.buffer}.{_lanes(evidence, main)}"
+    remedy = f"Add up in a private variable first, or keep several copies of {site.buffer} and pick one by local id."
+    return finding(evidence, ID, main, gain, message, remedy)
+
+
+def _lanes(evidence: Evidence, access: Access) -> str:
+    site, width = access.site, evidence.device.warp_width
+    lanes = site.atomic_collisions / site.requests
+    text = (
+        f" The busiest address in a warp gets {figures(lanes)} of its {width} lanes." if lanes >= 1.5 else ""
+    )
+    return f"{text} The address depends on {data_sources(evidence, access)}." if site.data_dependent else text

@@ -1,0 +1,67 @@
+"""Lanes that want different words of one bank of dedicated local memory take turns."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from linefill.analysis.findings.evidence import Access, Evidence
+from linefill.analysis.findings.gains import Cut, bound, saved, share_of
+from linefill.analysis.findings.wording import data_sources, finding, likewise, named
+from linefill.model.profile import Finding
+from linefill.model.quantities import counted, figures
+
+ID = "bank-conflict"
+CONFLICTED = 1.5  # wavefronts over the fewest possible
+GLARING_SHARE = 0.5
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    if not evidence.device.local.dedicated:
+        return
+    local = (
+        access
+        for access in evidence.unexplained()
+        if access.site.space == "local" and access.site.kind != "atomic"
+    )
+    conflicted = [
+        access for access in local if access.site.wavefronts >= CONFLICTED * access.site.ideal_wavefronts > 0
+    ]
+    for by_data in (False, True):
+        accesses = [access for access in conflicted if access.site.data_dependent == by_data]
+        shares = {access: saved(access.site.wavefronts, access.site.ideal_wavefronts) for access in accesses}
+        cuts = [Cut(access, pipe=share, waiting=share) for access, share in shares.items()]
+        gain = bound(evidence, cuts)
+        if not accesses or not gain.is_worth_telling(
+            not by_data and share_of(evidence, cuts, "pipe") >= GLARING_SHARE
+        ):
+            continue
+        evidence.explain(accesses, ID)
+        main = max(accesses, key=lambda access: access.site.wavefronts - access.site.ideal_wavefronts)
+        site, (cause, remedy) = main.site, _advice(evidence, main)
+        message = (
+            f"The {named(main)} takes {counted(site.wavefronts / site.requests, 'pass', 'passes')} through the "
+            f"{evidence.device.local.banks} banks where {figures(site.ideal_wavefronts / site.requests)} would do: {cause}."
+        )
+        yield finding(evidence, ID, main, gain, message + likewise(main, accesses), remedy)
+
+
+def _advice(evidence: Evidence, access: Access) -> tuple[str, str]:
+    site, local = access.site, evidence.device.local
+    if site.data_dependent:
+        remedy = (
+            f"Keep a copy of {site.buffer} for each bank, and let each lane use its own, if there is room."
+        )
+        return f"its addresses come from {data_sources(evidence, access)}", remedy
+    lanes = [address for address in site.example_addresses if address is not None]
+    step = max((abs(second - first) for first, second in pairwise(lanes)), default=0)
+    even_step = abs(access.strides.across[0] or 0)
+    if even_step >= local.banks * local.bank_bytes / 2:
+        remedy = f"Pad each row of {site.buffer} by one element, so that a column crosses all the banks."
+        return f"neighbouring lanes are {even_step:,} B apart, so they meet in the same banks", remedy
+    remedy = (
+        f"Index {site.buffer} so that neighbouring work-items take neighbouring words (in a reduction, add the upper "
+        f"half to the lower), or pad it with one element after every {local.banks}."
+    )
+    return (
+        f"its lanes stride over it{f', as by {step:,} B,' if step > site.access_bytes else ''} and meet in the same banks",
+        remedy,
+    )

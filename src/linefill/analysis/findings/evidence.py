@@ -1,0 +1,103 @@
+"""What the findings reason from."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from linefill.analysis.findings.experiments import Experiments
+from linefill.analysis.findings.strides import Strides, site_strides
+from linefill.model.device import Device
+from linefill.model.ir import Block, Instruction, Kernel
+from linefill.model.launch import Launch
+from linefill.model.profile import BufferProfile, Profile, SiteProfile
+from linefill.simulator import Simulation, SiteCounts
+
+BUFFER_SPACES = ("global", "constant")
+
+
+@dataclass(frozen=True, eq=False)
+class Access:
+    """One site, with all that is known of it."""
+
+    site: SiteProfile
+    counts: SiteCounts
+    strides: Strides
+    instructions: tuple[tuple[Block, Instruction], ...]
+    buffer: BufferProfile | None  # None for __local and private arrays, and where it may be either of two
+
+    @property
+    def in_buffer(self) -> bool:
+        return self.site.space in BUFFER_SPACES
+
+    @property
+    def dram_bytes(self) -> int:
+        return self.site.dram_read_bytes + self.site.dram_write_bytes
+
+    @property
+    def l2_bytes(self) -> int:
+        return self.site.l2_read_bytes + self.site.l2_write_bytes
+
+
+@dataclass
+class Evidence:
+    profile: Profile
+    simulation: Simulation
+    device: Device
+    experiments: Experiments
+    # The id of the finding that accounts for an access, so that later ones do not blame it again.
+    explained: dict[Access, str] = field(default_factory=dict)
+
+    @property
+    def kernel(self) -> Kernel:
+        return self.simulation.kernel
+
+    @property
+    def launch(self) -> Launch:
+        return self.simulation.launch
+
+    @cached_property
+    def accesses(self) -> tuple[Access, ...]:
+        """Those that ran."""
+        instructions: list[list[tuple[Block, Instruction]]] = [[] for _ in self.kernel.sites]
+        for block, instruction in self.instructions():
+            if instruction.access:
+                instructions[instruction.access.site].append((block, instruction))
+        buffers = {buffer.name: buffer for buffer in self.profile.buffers}
+        strides = site_strides(self.kernel, self.launch)
+        rows = zip(self.profile.sites, self.simulation.sites, strides, instructions, strict=True)
+        return tuple(
+            Access(site, counts, steps, tuple(own), buffers.get(site.buffer))
+            for site, counts, steps, own in rows
+            if site.requests
+        )
+
+    @cached_property
+    def definitions(self) -> dict[str, tuple[Block, Instruction]]:
+        return {
+            instruction.name: (block, instruction)
+            for block, instruction in self.instructions()
+            if instruction.name
+        }
+
+    def instructions(self) -> Iterator[tuple[Block, Instruction]]:
+        return ((block, i) for block in self.kernel.function.blocks for i in block.instructions)
+
+    def unexplained(self) -> list[Access]:
+        return [access for access in self.accesses if access not in self.explained]
+
+    def explain(self, accesses: Iterable[Access], finding_id: str) -> None:
+        self.explained |= dict.fromkeys(accesses, finding_id)
+
+    def of_buffer(self, name: str) -> list[Access]:
+        return [access for access in self.accesses if access.site.buffer == name]
+
+    def used_bytes(self, buffer: BufferProfile) -> int:
+        """A sample may see only part of what the launch takes from a line, so then this is the most it can be."""
+        if not self.profile.sampled:
+            return buffer.used_bytes
+        own = self.of_buffer(buffer.name)
+        by_kind = (
+            sum(a.site.distinct_bytes for a in own if (a.site.kind == "load") == is_load)
+            for is_load in (True, False)
+        )
+        return max(min(max(by_kind), buffer.size_bytes), buffer.used_bytes)

@@ -1,0 +1,56 @@
+"""Simulates a fix on a small sample, beside the launch as it is on a sample as small."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from linefill.analysis.profiling import profile_launch
+from linefill.model.device import Device
+from linefill.model.errors import InputError
+from linefill.model.launch import Launch
+from linefill.model.profile import Profile
+from linefill.model.progress import Progress
+from linefill.model.settings import Settings
+from linefill.simulator import Simulation
+
+# Together the runs take less than the analysis did: each has a share of its effort, and costs of its own.
+MOST_RUNS = 6
+EFFORT_SHARE = 0.08
+LEAST_EFFORT = 0.02  # a smaller sample says too little, and saves no time that anyone would notice
+
+
+class Experiments:
+    def __init__(
+        self, profile: Profile, simulation: Simulation, device: Device, settings: Settings, progress: Progress
+    ) -> None:
+        self._profile, self._launch, self._device, self._progress = (
+            profile,
+            simulation.launch,
+            device,
+            progress,
+        )
+        spent = getattr(simulation, "effort", settings.effort)
+        effort = min(max(spent * EFFORT_SHARE, LEAST_EFFORT), settings.effort)
+        self.settings = replace(settings, exact=False, findings=False, effort=effort)
+        self._is_small = spent <= effort and not profile.sampled
+        self.runs_left = MOST_RUNS - (not self._is_small)
+
+    @cached_property
+    def baseline(self) -> Profile:
+        return self._profile if self._is_small else self._simulate(self._launch, self._device)
+
+    def run(self, launch: Launch, device: Device | None = None) -> Profile | None:
+        """None once the runs are used up, or if the launch does not compile or is not legal."""
+        if self.runs_left <= 0:
+            return None
+        self.runs_left -= 1
+        try:
+            return self._simulate(launch, device or self._device)
+        except InputError:
+            return None
+
+    def speedup(self, time_ns: float) -> float:
+        return self.baseline.time_ns / max(time_ns, 1)
+
+    def _simulate(self, launch: Launch, device: Device) -> Profile:
+        self._progress("Trying fixes", None)
+        return profile_launch(launch, device, self.settings, lambda *_: None)[0]

@@ -1,0 +1,117 @@
+"""What a change could gain, from the load that it takes off each unit."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from linefill.analysis.findings.evidence import Access, Evidence
+
+WORTH_TELLING = 1.15  # the likely gain at which any pattern is reported
+NOTICEABLE = 1.03  # the gain at which a glaring one is
+# Units overlap, but not perfectly: for the likely gain, the time is taken as this norm of their loads.
+OVERLAP_NORM = 3
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The share of an access's load on each unit that a change takes away."""
+
+    access: Access
+    pipe: float = 0.0  # the load/store unit, with the L1 and the local banks
+    l2: float = 0.0
+    dram: float = 0.0
+    atomic: float = 0.0
+    waiting: float = 0.0
+
+
+@dataclass(frozen=True)
+class Gain:
+    speedup: float
+    kind: Literal["simulated", "bound"]
+    likely: float  # decides whether it is reported, and is never shown
+
+    def is_worth_telling(self, glaring: bool = False) -> bool:
+        return self.likely >= WORTH_TELLING or (glaring and self.speedup >= NOTICEABLE)
+
+
+def simulated(speedup: float) -> Gain:
+    return Gain(speedup, "simulated", speedup)
+
+
+def saved(before: float, after: float) -> float:
+    return max(1 - after / before, 0.0) if before > 0 else 0.0
+
+
+def all_of(access: Access, share: float = 1.0) -> Cut:
+    """That share of its requests goes. Its data still has to cross DRAM."""
+    return Cut(access, pipe=share, l2=share, atomic=share, waiting=share)
+
+
+def dram_saved(evidence: Evidence, access: Access, needed_bytes: float) -> float:
+    """If it moved only those bytes, and in sequence."""
+    device = evidence.device
+    bytes_per_cycle = device.dram.gigabytes_per_second * 1000 / device.clock_mhz
+    return saved(access.counts.dram_cycles, needed_bytes / bytes_per_cycle)
+
+
+def least_pipe_cycles(evidence: Evidence, access: Access) -> float:
+    """If each request's bytes were contiguous."""
+    l1, site = evidence.device.l1, access.site
+    return max(site.requests / l1.requests_per_cycle, site.distinct_bytes / l1.bytes_per_cycle)
+
+
+def share_of(evidence: Evidence, cuts: Iterable[Cut], unit: str) -> float:
+    """How much of the whole kernel's load on the unit the cuts take away."""
+
+    def load(access: Access) -> float:
+        return (
+            0.0
+            if unit == "pipe" and _is_texture(evidence, access)
+            else getattr(access.counts, f"{unit}_cycles")
+        )
+
+    total = sum(map(load, evidence.accesses))
+    return sum(getattr(cut, unit) * load(cut.access) for cut in cuts) / total if total else 0.0
+
+
+def bound(evidence: Evidence, cuts: Sequence[Cut], others: Mapping[str, float] = {}) -> Gain:
+    """The time cannot fall below the busiest unit's, nor by more than what is taken away.
+
+    `others` has the shares taken off "arithmetic" and "dispatch".
+    """
+    loads = unit_loads(evidence)
+    shares = {unit: share_of(evidence, cuts, unit) for unit in ("pipe", "l2", "dram", "atomic")} | dict(
+        others
+    )
+    left = [load * (1 - shares.get(unit, 0)) for unit, load in loads.items()]
+    waiting = share_of(evidence, cuts, "waiting")
+    least = max(*left, 1 - max(sum(loads.values()) - sum(left), waiting))
+    busy = sum(load**OVERLAP_NORM for load in loads.values())
+    idle = max(1 - busy, 0)
+    after = sum(load**OVERLAP_NORM for load in left) + idle * (1 - waiting) ** OVERLAP_NORM
+    likely = (after / (busy + idle)) ** (1 / OVERLAP_NORM)
+    return from_shares(evidence, least, likely)
+
+
+def from_shares(evidence: Evidence, least: float, likely: float) -> Gain:
+    """From the shares of the running time that would be left, at least and likely."""
+    device, time_ns = evidence.device, evidence.profile.time_ns
+    running_ns = max(time_ns - device.dispatch.kernel_overhead_ns, 1)
+    one_miss_ns = (
+        device.dram.latency_cycles * 1000 / device.clock_mhz * bool(evidence.profile.totals.dram_read_bytes)
+    )
+
+    def speedup(share: float) -> float:
+        return max(time_ns / max(time_ns - running_ns + max(running_ns * share, one_miss_ns), 1), 1.0)
+
+    return Gain(speedup(least), "bound", speedup(max(likely, least)))
+
+
+def unit_loads(evidence: Evidence) -> dict[str, float]:
+    shares = {str(unit): share for unit, share in evidence.profile.utilisation.items()}
+    shares["pipe"], shares["atomic"] = min(shares.pop("l1") + shares.pop("local"), 1), shares.pop("atomics")
+    return shares
+
+
+def _is_texture(evidence: Evidence, access: Access) -> bool:
+    return access.site.space == "image" and access.site.kind == "load" and evidence.device.texture is not None

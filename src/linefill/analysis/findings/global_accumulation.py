@@ -1,0 +1,53 @@
+"""A work-item keeps a few running values in a buffer, where they could be in registers."""
+
+from collections.abc import Iterator
+from math import prod
+
+from linefill.analysis.findings.evidence import Evidence
+from linefill.analysis.findings.gains import all_of, bound, saved, share_of
+from linefill.analysis.findings.wording import finding
+from linefill.model.profile import Finding
+from linefill.model.quantities import bytes_text, figures
+
+ID = "global-accumulation"
+LEAST_REWRITES = 4
+MOST_BYTES_PER_ITEM = 256  # what registers could hold
+GLARING_SHARE = 0.4
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    for buffer in evidence.profile.buffers:
+        own = [
+            access
+            for access in evidence.unexplained()
+            if access.buffer is buffer and access.site.space == "global"
+        ]
+        stores = [access for access in own if access.site.kind == "store"]
+        used = buffer.used_bytes
+        rewrites = sum(access.site.requested_bytes for access in stores) / max(used, 1)
+        per_item = used / prod(evidence.launch.global_size)
+        # With a barrier, the buffer may be how work-items talk to each other.
+        if (
+            rewrites < LEAST_REWRITES
+            or not 1 <= per_item <= MOST_BYTES_PER_ITEM
+            or evidence.kernel.has_barrier
+        ):
+            continue
+        if not any(access.site.kind == "load" or access.strides.in_loop for access in own):
+            continue
+        cuts = [all_of(access, saved(rewrites, 1)) for access in own]
+        gain = bound(evidence, cuts)
+        if gain.is_worth_telling(share_of(evidence, cuts, "pipe") >= GLARING_SHARE):
+            evidence.explain(own, ID)
+            requested = bytes_text(sum(access.site.requested_bytes for access in own))
+            message = (
+                f"Each element of {buffer.name} is stored {figures(rewrites)} times: {requested} of loads and stores "
+                f"for {bytes_text(used)} of results. That is traffic in the caches rather than in DRAM."
+            )
+            remedy = (
+                f"Accumulate a work-item's {bytes_text(per_item)} in private variables, and store them once at the end. "
+                "Where data picks the element, use a vector and select, so that it stays in registers."
+            )
+            yield finding(
+                evidence, ID, max(stores, key=lambda access: access.site.requests), gain, message, remedy
+            )

@@ -1,0 +1,131 @@
+"""A copy in __local memory: worth adding where that memory is dedicated, and worth dropping where it is not."""
+
+from collections.abc import Iterator
+
+from linefill.analysis.findings.evidence import Access, Evidence
+from linefill.analysis.findings.gains import Cut, all_of, bound, saved, share_of
+from linefill.analysis.findings.wording import buffers_of, finding, likewise, listed
+from linefill.model.profile import BufferProfile, Finding
+from linefill.model.quantities import bytes_text, count_text, figures, percent_text
+
+ID = "local-staging"
+LEAST_REUSE = 6  # below it, the copy and its barriers eat the gain
+GLARING_SHARE = 0.2
+PASS_THROUGH = ("phi", "select", "bitcast", "freeze", "zext", "sext", "trunc", "extractelement")
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    return _worth_adding(evidence) if evidence.device.local.dedicated else _worth_dropping(evidence)
+
+
+def copies(evidence: Evidence) -> dict[str, set[str]]:
+    """Each __local array that holds nothing but unchanged elements of buffers, with those buffers."""
+    sources: dict[str, set[str | None]] = {}
+    for access in evidence.accesses:
+        if access.site.space == "local" and access.site.kind != "load":
+            own = sources.setdefault(access.site.buffer, set())
+            for _, store in access.instructions:
+                own |= _loaded_from(evidence, store.operands[0].name) if store.opcode == "store" else {None}
+    return {name: set(filter(None, own)) for name, own in sources.items() if own and None not in own}
+
+
+def staging_cuts(evidence: Evidence, buffer: BufferProfile) -> list[Cut]:
+    """What reading it from dedicated local memory would save; nothing if the kernel also writes it."""
+    device, own = evidence.device, evidence.of_buffer(buffer.name)
+    if buffer.group_reuse < LEAST_REUSE or any(
+        access.site.kind != "load" or not access.in_buffer for access in own
+    ):
+        return []
+    l2 = saved(sum(access.l2_bytes for access in own), buffer.group_footprint_bytes * evidence.launch.groups)
+    cuts = []
+    for access in own:
+        site = access.site
+        merges = (
+            "local" in device.compiler.merged_spaces
+            and access.strides.has_neighbour
+            and access.strides.across[0] == 0
+        )
+        width = max(device.l1.max_access_bytes // site.access_bytes, 1) if merges else 1
+        passes = max(
+            site.requests / width, site.distinct_bytes / (device.local.banks * device.local.bank_bytes)
+        )
+        copying = 2 * site.requested_bytes / buffer.group_reuse / device.l1.bytes_per_cycle
+        pipe = saved(access.counts.pipe_cycles, passes / device.l1.requests_per_cycle + copying)
+        cuts.append(Cut(access, pipe=pipe, l2=l2, waiting=max(pipe, l2)))
+    return cuts
+
+
+def _loaded_from(evidence: Evidence, name: str | None) -> set[str | None]:
+    """The buffers that a value is loaded from, and None if it may be computed."""
+    found: set[str | None] = set()
+    pending, seen = [name], {name, None}
+    while pending and (name := pending.pop()):
+        _, instruction = evidence.definitions.get(name, (None, None))
+        if instruction and instruction.opcode in PASS_THROUGH:
+            operands = instruction.operands[1:] if instruction.opcode == "select" else instruction.operands
+            pending += (new := [operand.name for operand in operands if operand.name not in seen])
+            seen.update(new)
+        elif instruction and instruction.access and instruction.access.space in ("global", "constant"):
+            found.add(evidence.kernel.sites[instruction.access.site].buffer)
+        else:
+            found.add(None)
+    return found
+
+
+def _worth_adding(evidence: Evidence) -> Iterator[Finding]:
+    all_cuts = (cut for buffer in evidence.profile.buffers for cut in staging_cuts(evidence, buffer))
+    cuts = [
+        cut for cut in all_cuts if cut.access not in evidence.explained and not cut.access.site.data_dependent
+    ]
+    gain = bound(evidence, cuts)
+    if not cuts or evidence.profile.bottleneck not in ("l1", "l2", "dram") or not gain.is_worth_telling():
+        return
+    accesses = [cut.access for cut in cuts]
+    evidence.explain(accesses, ID)
+    main = max(cuts, key=lambda cut: cut.waiting * cut.access.counts.pipe_cycles).access
+    assert main.buffer
+    requests = sum(access.site.requests for access in accesses)
+    others = [access for access in accesses if access is main or access.buffer is not main.buffer]
+    message = (
+        f"A work-group reads each byte of {main.buffer.name} {figures(main.buffer.group_reuse)} times.{likewise(main, others)} "
+        f"That takes {count_text(requests)} requests through the L1, and {bytes_text(sum(a.l2_bytes for a in accesses))} from the L2."
+    )
+    remedy = (
+        f"Let the group copy a tile of {buffers_of(accesses)} into __local memory, wait at a barrier, and read it there. "
+        "Computing several outputs in each work-item saves loads too."
+    )
+    yield finding(evidence, ID, main, gain, message, remedy)
+
+
+def _worth_dropping(evidence: Evidence) -> Iterator[Finding]:
+    arrays = copies(evidence)
+    buffers = set().union(*arrays.values())
+    stores = [
+        a
+        for a in evidence.accesses
+        if a.site.buffer in arrays and a.site.space == "local" and a.site.kind == "store"
+    ]
+    loads = [a for a in evidence.accesses if a.site.buffer in buffers and a.site.kind == "load"]
+    if not stores or any(a.site.buffer in buffers and a.site.kind != "load" for a in evidence.accesses):
+        return
+    # The reads of the copy become reads of the buffer, which still has to come from the L2.
+    cuts = [*map(all_of, stores), *(Cut(access, pipe=1.0, waiting=_hit_share(access)) for access in loads)]
+    copied = 2 * sum(access.site.accesses for access in stores)
+    total = sum(access.site.accesses for access in evidence.accesses)
+    gain = bound(evidence, cuts, {"arithmetic": copied / total})
+    if not gain.is_worth_telling(share_of(evidence, cuts, "pipe") >= GLARING_SHARE):
+        return
+    evidence.explain((a for a in evidence.accesses if a.site.buffer in arrays), ID)
+    message = (
+        f"On this device __local is ordinary cached memory, so the copy of {listed(sorted(buffers))} in {listed(arrays)} "
+        f"is no nearer than the original. Making it takes {count_text(copied)} of the kernel's {count_text(total)} "
+        f"accesses ({percent_text(copied / total)}){', and a barrier' * evidence.kernel.has_barrier}."
+    )
+    remedy = f"Drop the copy and its barrier, and read {listed(sorted(buffers))} directly."
+    if any(access.strides.in_loop or len(access.instructions) > 1 for access in stores):
+        remedy += " Compare the two: tiles also keep a group's threads on the same cache lines."
+    yield finding(evidence, ID, max(stores, key=lambda access: access.site.accesses), gain, message, remedy)
+
+
+def _hit_share(access: Access) -> float:
+    return access.site.sector_hits / max(access.site.sectors, 1)

@@ -1,0 +1,33 @@
+"""What the two findings on cache misses share."""
+
+from typing import Literal
+
+from linefill.analysis.findings.evidence import Access, Evidence
+from linefill.analysis.findings.gains import Cut
+from linefill.model.profile import Misses
+
+Level = Literal["l1", "l2"]
+Cause = Literal["capacity", "conflict"]
+LEVELS: tuple[Level, ...] = ("l2", "l1")
+
+
+def misses_of(access: Access, level: Level) -> Misses:
+    return access.site.l1_misses if level == "l1" else access.site.l2_misses
+
+
+def count(accesses: list[Access], level: Level, cause: Cause | None = None) -> int:
+    causes = (cause,) if cause else Misses.__struct_fields__
+    return sum(getattr(misses_of(access, level), one) for access in accesses for one in causes)
+
+
+def without(access: Access, level: Level, cause: Cause) -> Cut:
+    """If those misses were hits."""
+    share = count([access], level, cause) / max(count([access], level), 1)
+    if level == "l2":
+        return Cut(access, dram=share, waiting=share)
+    again = 1 - access.site.l2_misses.compulsory / max(count([access], "l2"), 1)
+    return Cut(access, l2=share, dram=min(share, again), waiting=share)
+
+
+def cache_bytes(evidence: Evidence, level: Level) -> int:
+    return evidence.profile.device.l1_bytes if level == "l1" else evidence.device.l2.size_bytes

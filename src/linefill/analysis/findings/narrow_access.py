@@ -1,0 +1,74 @@
+"""Each request moves fewer bytes than the load/store unit could move in the same time."""
+
+from collections.abc import Iterator
+
+from linefill.analysis.findings.evidence import Access, Evidence
+from linefill.analysis.findings.gains import Cut, bound, share_of, unit_loads
+from linefill.analysis.findings.wording import finding, likewise, named
+from linefill.model.profile import Finding
+from linefill.model.quantities import count_text
+
+ID = "narrow-access"
+LEAST_LOAD = 0.12  # of the time, that the load/store unit would be spared
+GLARING_SHARE = 0.6
+WIDEST_VECTOR = 16  # components
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    factors = {
+        access: factor for access in evidence.unexplained() if (factor := _widening(evidence, access)) > 1
+    }
+    cuts = [Cut(access, pipe=1 - 1 / factor, waiting=1 - 1 / factor) for access, factor in factors.items()]
+    share = share_of(evidence, cuts, "pipe")
+    if share * unit_loads(evidence)["pipe"] < LEAST_LOAD:
+        return
+    main = max(factors, key=lambda access: access.site.requests)
+    site, factor, device = main.site, factors[main], evidence.device
+    fewer_items = not main.strides.has_neighbour or _is_contiguous(main)
+    # Wider accesses take index arithmetic with them, and on vector lanes the rest of the arithmetic too.
+    others = {
+        "arithmetic": share if device.arithmetic.vector_bits else share / 2,
+        "dispatch": share * fewer_items,
+    }
+    gain = bound(evidence, cuts, others)
+    if not gain.is_worth_telling(share >= GLARING_SHARE and device.warp_width == 1):
+        return
+    wide = site.access_bytes * factor
+    message = (
+        f"The {named(main)} moves {site.access_bytes} B a work-item, and the load/store unit takes no longer "
+        f"over {wide} B.{likewise(main, list(factors))} Together {count_text(sum(a.site.requests for a in factors))} requests "
+        f"could be {count_text(sum(a.site.requests / f for a, f in factors.items()))}."
+    )
+    how = (
+        f"let each work-item take {factor} neighbouring elements"
+        if fewer_items
+        else f"take {factor} neighbouring elements at a time"
+    )
+    remedy = f"Use {_vector_type(main, factor)}: {how}."
+    if wide == device.l1.max_access_bytes:
+        remedy += f" Go no wider: an access of more than {wide} B is split, and takes more registers."
+    yield finding(evidence, ID, main, gain, message, remedy)
+
+
+def _is_contiguous(access: Access) -> bool:
+    return abs(access.strides.across[0] or 0) == access.site.access_bytes
+
+
+def _widening(evidence: Evidence, access: Access) -> int:
+    """How many of its accesses could become one at no more cost."""
+    device, site = evidence.device, access.site
+    is_cached = access.in_buffer or (site.space == "local" and not device.local.dedicated)
+    if not is_cached or site.kind == "atomic" or not (_is_contiguous(access) or access.strides.has_neighbour):
+        return 1
+    port_bytes = device.l1.bytes_per_cycle / device.l1.requests_per_cycle
+    lane_bytes = min(port_bytes / device.warp_width, device.l1.max_access_bytes)
+    return min(1 << max(int(lane_bytes / site.access_bytes).bit_length() - 1, 0), WIDEST_VECTOR)
+
+
+def _vector_type(access: Access, factor: int) -> str:
+    buffer, size = access.buffer, access.site.access_bytes
+    scalar = buffer.element.rstrip("0123456789") if buffer else ""
+    widths = {"char": 1, "short": 2, "half": 2, "int": 4, "float": 4, "long": 8, "double": 8}
+    if (component := widths.get(scalar.removeprefix("u"))) and size * factor // component in (2, 4, 8, 16):
+        return f"{scalar}{size * factor // component}"
+    return f"vectors of {size * factor} B"

@@ -1,0 +1,50 @@
+"""A private array that the compiler cannot keep in registers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from linefill.analysis.findings.evidence import Access, Evidence
+from linefill.analysis.findings.gains import all_of, bound, share_of
+from linefill.analysis.findings.wording import buffers_of, data_sources, finding
+from linefill.model.profile import Finding
+from linefill.model.quantities import bytes_text, count_text, percent_text
+
+ID = "private-memory"
+GLARING_SHARE = 0.25
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    accesses = [access for access in evidence.accesses if access.site.space == "private"]
+    cuts = [replace(all_of(access), dram=1.0) for access in accesses]
+    gain, share = bound(evidence, cuts), share_of(evidence, cuts, "pipe")
+    if not accesses or not gain.is_worth_telling(share >= GLARING_SHARE):
+        return
+    evidence.explain(accesses, ID)
+    main = max(accesses, key=lambda access: (access.site.data_dependent, access.counts.pipe_cycles))
+    cause, remedy = _cause(evidence, main, accesses)
+    message = (
+        f"{cause}, so it is taken to lie in memory: {bytes_text(evidence.simulation.private_bytes)} a work-item and "
+        f"{count_text(sum(access.site.requests for access in accesses))} requests that no __global pointer shows, "
+        f"{percent_text(share)} of the load/store unit's work."
+    )
+    yield finding(evidence, ID, main, gain, message, remedy)
+
+
+def _cause(evidence: Evidence, main: Access, accesses: Sequence[Access]) -> tuple[str, str]:
+    limits, name = evidence.device.occupancy, main.site.buffer
+    elsewhere = (
+        " Or give each work-item a column of a __local array." if evidence.device.local.dedicated else ""
+    )
+    if evidence.simulation.private_bytes > limits.threads_by_registers[-1][0] * limits.register_bytes:
+        return (
+            f"The private data in {buffers_of(accesses)} is too large for registers",
+            f"Work on a smaller piece at a time.{elsewhere}",
+        )
+    if main.site.data_dependent:
+        cause = f"The private array {name} is indexed by {data_sources(evidence, main)}, and registers cannot be indexed"
+        return (
+            cause,
+            f"Index it only by constants: loop over all its elements, unrolled, and update the one that matches.{elsewhere}",
+        )
+    cause = f"The index into the private array {name} is not known at compile time"
+    return cause, "Give the loops over it constant bounds (with -D) and #pragma unroll, or use a vector type."

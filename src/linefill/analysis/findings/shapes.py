@@ -1,0 +1,175 @@
+"""Signs that a launch has the wrong local size, each with a shape that might mend it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from math import log2, prod
+
+from linefill.analysis.findings.evidence import Access, Evidence
+from linefill.analysis.findings.strides import sectors_per_request
+from linefill.analysis.findings.wording import named, sector_noun
+from linefill.analysis.reshaping import Shape, dividing_shapes
+from linefill.model.quantities import bytes_text, counted, figures, percent_text, shape_text
+
+BUSY = 0.5  # a unit's share of its limit at which relieving it may show
+SCATTERED = 1.5  # sectors with the given shape, over those with the best
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    shape: Shape
+    cause: str
+    is_glaring: bool = False
+    accesses: tuple[Access, ...] = ()  # those that the shape is to blame for
+
+
+def suggestions(evidence: Evidence) -> Iterator[Suggestion]:
+    """The most telling first. Only `_small_groups` goes beyond shapes that divide the global size."""
+    if evidence.launch.signature.required_local_size:
+        return
+    most = threads_allowed(evidence)
+    shapes = [shape for shape in dividing_shapes(evidence.launch, evidence.device) if prod(shape) <= most]
+    for sign in (_small_groups, _scattered_lanes, _idle_cores, _slow_starts, _thin_tiles):
+        yield from (
+            found
+            for found in sign(evidence, shapes or [evidence.launch.local_size])
+            if found.shape != evidence.launch.local_size
+        )
+
+
+def threads_allowed(evidence: Evidence) -> int:
+    """By the registers that a work-item takes."""
+    steps, registers = evidence.device.occupancy.threads_by_registers, evidence.profile.occupancy.registers
+    return next((threads for most, threads in steps if registers <= most), steps[-1][1])
+
+
+def nearest(evidence: Evidence, shapes: Sequence[Shape], size: float) -> Shape:
+    """The shape of about that size whose warps are full and touch the fewest sectors."""
+    width = evidence.device.warp_width
+    return min(
+        shapes,
+        key=lambda s: (prod(s) % width > 0, round(abs(log2(prod(s) / size))), sectors(evidence, s), -s[0]),
+    )
+
+
+def sectors(evidence: Evidence, shape: Shape, swapped: bool = False) -> float:
+    """What the accesses with even strides would touch in all. `swapped` exchanges dimensions 0 and 1."""
+    device, total = evidence.device, 0.0
+    for access in evidence.accesses:
+        across = [step for step in access.strides.across if step is not None]
+        if access.in_buffer and len(across) == len(shape):
+            across[:2] = across[1::-1] if swapped else across[:2]
+            each = sectors_per_request(
+                across, access.site.access_bytes, shape, device.warp_width, device.l1.sector_bytes
+            )
+            total += each * access.site.accesses / min(device.warp_width, prod(shape))
+    return total
+
+
+def _small_groups(evidence: Evidence, shapes: Sequence[Shape]) -> Iterator[Suggestion]:
+    launch, device, occupancy = evidence.launch, evidence.device, evidence.profile.occupancy
+    size, width = launch.group_size, device.warp_width
+    filled = size / (-(-size // width) * width)
+    too_few = (
+        occupancy.limited_by == "groups" and occupancy.threads_per_core <= occupancy.max_threads_per_core / 2
+    )
+    if launch.groups == 1 or (filled > 0.75 and not too_few):
+        return
+    wanted = min(device.opencl.default_work_group_size, threads_allowed(evidence))
+    wanted = min(wanted, max(2 ** int(log2(max(prod(launch.global_size) / device.cores, 1))), 4 * width))
+    shape = nearest(evidence, shapes, wanted)
+    if prod(shape) % width or prod(shape) < wanted / 2:
+        longest = 0 if launch.global_size[0] >= wanted else launch.global_size.index(max(launch.global_size))
+        shape = tuple(wanted if axis == longest else 1 for axis in range(len(shape)))
+    cause = f"A work-group has {counted(size, 'work-item')}"
+    if launch.local_size_assumed:
+        cause = f"The local size must divide {shape_text(launch.global_size)}, so the driver would pick {shape_text(launch.local_size)}"
+    if filled <= 0.75:
+        cause += f": {percent_text(filled)} of the lanes in warps of {width} work, and each warp makes its own requests."
+    else:
+        cause += f", and a core holds {occupancy.groups_per_core} groups at most: {occupancy.threads_per_core:,} of its {occupancy.max_threads_per_core:,} threads."
+    yield Suggestion(shape, cause, filled <= 0.5)
+
+
+def _scattered_lanes(evidence: Evidence, shapes: Sequence[Shape]) -> Iterator[Suggestion]:
+    launch, width = evidence.launch, evidence.device.warp_width
+    alike = [s for s in shapes if prod(s) % width == 0 and 0.5 <= prod(s) / launch.group_size <= 2]
+    if width == 1 or not alike:
+        return
+    cost = partial(sectors, evidence)
+    shape = min(
+        alike, key=lambda s: (cost(s), abs(log2(prod(s) / launch.group_size)), abs(log2(s[0] / width)), s)
+    )
+    even = [a for a in evidence.accesses if a.in_buffer and None not in a.strides.across]
+    spread = tuple(a for a in even if a.site.sectors > SCATTERED * a.site.ideal_sectors)
+    if not spread or cost(launch.local_size) < SCATTERED * cost(shape):
+        return
+    main = max(spread, key=lambda access: access.site.sectors)
+    site, side = main.site, launch.local_size[0]
+    cause = (
+        f"In groups of {shape_text(launch.local_size)} a warp is {counted(min(side, width), 'work-item')} wide, so the {named(main)} "
+        f"on line {site.source_line} touches {counted(site.sectors / site.requests, sector_noun(evidence))} a request "
+        f"where {figures(site.ideal_sectors / site.requests)} would do."
+    )
+    # If dimension 0 itself strides, the indexing is at fault, and `uncoalesced` says so.
+    is_narrow = all(abs(access.strides.across[0] or 0) <= access.site.access_bytes for access in spread)
+    yield Suggestion(shape, cause, accesses=spread if is_narrow else ())
+
+
+def _idle_cores(evidence: Evidence, shapes: Sequence[Shape]) -> Iterator[Suggestion]:
+    launch, device = evidence.launch, evidence.device
+    if (
+        launch.groups <= device.cores * 0.75
+        and evidence.profile.time_ns > 2 * evidence.profile.launch_overhead_ns
+    ):
+        size = max(prod(launch.global_size) / device.cores, device.warp_width)
+        cause = f"The launch has {counted(launch.groups, 'work-group')} of {launch.group_size:,} for {device.cores} cores, so {device.cores - launch.groups} of them stay idle."
+        yield Suggestion(nearest(evidence, shapes, size), cause)
+
+
+def _slow_starts(evidence: Evidence, shapes: Sequence[Shape]) -> Iterator[Suggestion]:
+    launch, device, profile = evidence.launch, evidence.device, evidence.profile
+    starts_ns = launch.groups * device.dispatch.group_interval_cycles * 1000 / device.clock_mhz
+    others = max(share for unit, share in profile.utilisation.items() if unit != "dispatch")
+    if starts_ns > 0.75 * profile.time_ns and others < 0.8:
+        cause = f"Starting {counted(launch.groups, 'work-group')} of {launch.group_size:,} takes {percent_text(min(starts_ns / profile.time_ns, 1))} of the time."
+        yield Suggestion(
+            nearest(evidence, shapes, max(2 * launch.group_size, device.opencl.default_work_group_size)),
+            cause,
+        )
+
+
+def _thin_tiles(evidence: Evidence, shapes: Sequence[Shape]) -> Iterator[Suggestion]:
+    """Neighbours along a later dimension share cache lines, but run too far apart to find them cached."""
+    launch, profile, device = evidence.launch, evidence.profile, evidence.device
+    moved = profile.totals.l2_read_bytes + profile.totals.l2_write_bytes
+    touched = sum(buffer.footprint_bytes for buffer in profile.buffers)
+    is_bound = (
+        max(profile.utilisation["l2"], profile.utilisation["dram"]) >= BUSY or profile.bottleneck == "latency"
+    )
+    if len(launch.local_size) < 2 or moved < 2.5 * touched or not is_bound:
+        return
+    alike = [s for s in shapes if prod(s) % device.warp_width == 0 and 0.5 < prod(s) / launch.group_size <= 4]
+    lines = partial(_lines_per_item, evidence)
+    shape = min(
+        alike, key=lambda s: (round(log2(lines(s) or 1) * 2), prod(s), -s[0]), default=launch.local_size
+    )
+    if lines(launch.local_size) >= 1.4 * lines(shape) > 0:
+        cause = (
+            f"Work-items that use the same cache lines fall into different groups of {shape_text(launch.local_size)}, "
+            f"so {bytes_text(moved)} passes between the L1s and the L2 for {bytes_text(touched)} of data."
+        )
+        yield Suggestion(shape, cause)
+
+
+def _lines_per_item(evidence: Evidence, shape: Shape) -> float:
+    """The lines that a group touches at each step, shared out among its work-items."""
+    line, total = evidence.device.l1.sector_bytes, 0.0
+    for access in evidence.accesses:
+        across = [step for step in access.strides.across if step is not None]
+        if access.in_buffer and len(across) == len(shape):
+            each = prod(
+                min(max(side * abs(step) / line, 1), side) for side, step in zip(shape, across, strict=True)
+            )
+            total += each * access.site.accesses / prod(shape)
+    return total

@@ -1,0 +1,213 @@
+"""How an access's address moves from one work-item to the next, and from one trip of its loop to the next.
+
+The kernel's integer arithmetic is worked out for a work-item in the middle of the launch and its neighbours.
+"""
+
+import operator
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from math import prod
+
+from linefill.model.ir import Block, Instruction, Kernel, Operand
+from linefill.model.launch import Launch, Value
+
+Numbers = dict[str, int | None]  # by name; None where it is not an integer that can be worked out
+
+REGION_BITS = 40
+OPERATIONS: dict[str, Callable[..., int]] = {
+    "add": operator.add,
+    "sub": operator.sub,
+    "mul": operator.mul,
+    "mul24": operator.mul,
+    "mad24": lambda a, b, c: a * b + c,
+    "and": operator.and_,
+    "or": operator.or_,
+    "xor": operator.xor,
+    "shl": lambda a, b: a << b % 64,
+    "clamp": lambda a, low, high: min(max(a, low), high),
+    "select": lambda condition, a, b: a if condition else b,
+    **dict.fromkeys(("ashr", "lshr"), lambda a, b: a >> b % 64),
+    **dict.fromkeys(("sdiv", "udiv"), lambda a, b: a // (b or 1)),
+    **dict.fromkeys(("srem", "urem"), lambda a, b: a % (b or 1)),
+    **dict.fromkeys(("min", "llvm.smin", "llvm.umin"), min),
+    **dict.fromkeys(("max", "llvm.smax", "llvm.umax"), max),
+    **dict.fromkeys(("abs", "llvm.abs"), lambda a, *_: abs(a)),
+    **dict.fromkeys(("sext", "zext", "trunc", "freeze", "addrspacecast", "ptrtoint", "inttoptr"), int),
+}
+COMPARISONS = {"eq": operator.eq, "ne": operator.ne} | {
+    sign + name: getattr(operator, name) for sign in "su" for name in ("lt", "le", "gt", "ge")
+}
+
+
+@dataclass(frozen=True)
+class Strides:
+    """In bytes; None where the steps are uneven or unknown."""
+
+    across: tuple[int | None, ...]  # between neighbours along each dimension
+    along: int | None  # between one work-item's successive accesses; None also if it makes only one
+    in_loop: bool
+    has_neighbour: bool  # the work-item makes another such access to the very next bytes
+
+
+def site_strides(kernel: Kernel, launch: Launch) -> list[Strides]:
+    walk = _Walk(kernel, launch)
+    middle = [count // 2 * side for count, side in zip(launch.group_counts, launch.local_size, strict=True)]
+    base = walk.run(middle)
+    neighbours = [
+        [base, *(walk.run([n + step * (other == axis) for other, n in enumerate(middle)]) for step in (1, 2))]
+        for axis in range(len(middle))
+    ]
+    depths = {len(block.loops) for block in kernel.function.blocks if block.loops}
+    next_trips = {depth: walk.run(middle, base, depth) for depth in depths}
+    bodies = _busiest_blocks(kernel)
+    touched = {
+        (kernel.sites[site].kind, _address(base, i))
+        for site, (_, instructions) in bodies.items()
+        for i in instructions
+    }
+    strides = []
+    for site in range(len(kernel.sites)):
+        block, instructions = bodies[site]
+        first, kind = instructions[0], kernel.sites[site].kind
+        size, address = first.access.size_bytes if first.access else 0, _address(base, first)
+        addresses = [_address(base, instruction) for instruction in instructions[:2]]
+        if len(addresses) == 1 and block.loops:
+            addresses.append(_address(next_trips[len(block.loops)], first))
+        along = _step(addresses)
+        beside = address is not None and not touched.isdisjoint(
+            {(kind, address + size), (kind, address - size)}
+        )
+        across = tuple(_step([_address(run, first) for run in runs]) for runs in neighbours)
+        strides.append(Strides(across, along, bool(block.loops), beside or abs(along or 0) == size))
+    return strides
+
+
+def sectors_per_request(
+    across: Sequence[int], size_bytes: int, shape: Sequence[int], lanes: int, sector: int
+) -> int:
+    """What the first warp of a group of this shape touches."""
+    starts = (
+        sum(
+            lane // prod(shape[:axis]) % side * step
+            for axis, (side, step) in enumerate(zip(shape, across, strict=True))
+        )
+        for lane in range(min(lanes, prod(shape)))
+    )
+    return len({(start + end) // sector for start in starts for end in (0, size_bytes - 1)})
+
+
+def _busiest_blocks(kernel: Kernel) -> dict[int, tuple[Block, list[Instruction]]]:
+    """For each site: of the copies that unrolling made, those in the main body."""
+    best: dict[int, tuple[Block, list[Instruction]]] = {}
+    for block in kernel.function.blocks:
+        own = defaultdict(list)
+        for instruction in block.instructions:
+            if instruction.access:
+                own[instruction.access.site].append(instruction)
+        for site, instructions in own.items():
+            if site not in best or (len(block.loops), len(instructions)) > (
+                len(best[site][0].loops),
+                len(best[site][1]),
+            ):
+                best[site] = block, instructions
+    return best
+
+
+def _step(addresses: Sequence[int | None]) -> int | None:
+    steps = {None if a is None or b is None else b - a for a, b in pairwise(addresses)}
+    return steps.pop() if len(steps) == 1 else None
+
+
+def _address(numbers: Numbers, instruction: Instruction) -> int | None:
+    access = instruction.access
+    return _number(numbers, access.pointer) if access and access.space != "image" else None
+
+
+def _number(numbers: Mapping[str, int | None], operand: Operand) -> int | None:
+    if operand.name is None:
+        return operand.value
+    if operand.name.startswith("@"):
+        return _region(operand.name) + (operand.value or 0)
+    return numbers.get(operand.name)
+
+
+def _region(name: str) -> int:
+    return zlib.crc32(name.encode()) % (1 << 20) << REGION_BITS
+
+
+class _Walk:
+    def __init__(self, kernel: Kernel, launch: Launch) -> None:
+        self.blocks, self.launch = kernel.function.blocks, launch
+        self.arguments: Numbers = {}
+        for operand, parameter in zip(kernel.function.arguments, kernel.signature.parameters, strict=True):
+            name, argument = operand.name or "", launch.arguments[parameter.name]
+            if operand.type.kind == "pointer":
+                self.arguments[name] = _region(name)
+            elif operand.type.kind == "int" and operand.type.width == 1 and isinstance(argument, Value):
+                self.arguments[name] = int.from_bytes(argument.data, "little", signed=True)
+
+    def run(self, item: Sequence[int], before: Numbers | None = None, depth: int = 0) -> Numbers:
+        """Every loop's first trip; or, after the run `before`, the second trip of the loops at that depth."""
+        numbers = dict(self.arguments)
+        for block in self.blocks:
+            repeats = before is not None and block.loops[depth - 1 :] == (block.name,)
+            inside = {other.name for other in self.blocks if block.name in other.loops} if repeats else ()
+            for instruction in block.instructions:
+                if instruction.opcode == "phi":
+                    incoming = zip(instruction.operands, instruction.blocks, strict=True)
+                    sources = [operand for operand, source in incoming if not repeats or source in inside]
+                    known = (_number(before if before and repeats else numbers, source) for source in sources)
+                    numbers[instruction.name or ""] = next((n for n in known if n is not None), None)
+                elif (
+                    instruction.name
+                    and instruction.type.kind in ("int", "pointer")
+                    and instruction.type.width == 1
+                ):
+                    numbers[instruction.name] = self._result(instruction, numbers, item)
+        return numbers
+
+    def _result(self, instruction: Instruction, numbers: Numbers, item: Sequence[int]) -> int | None:
+        name, known = (
+            instruction.callee or instruction.opcode,
+            [_number(numbers, o) for o in instruction.operands],
+        )
+        if name == "alloca":
+            return _region(instruction.name or "")
+        operands = [number for number in known if number is not None]
+        if len(operands) < len(known):
+            return None
+        if instruction.access:  # loaded data is arbitrary, but the same at the same address
+            return 1 + zlib.crc32(repr(operands).encode()) % 100_003
+        if name == "getelementptr":
+            terms = ((_number(numbers, index) or 0) * stride for index, stride in instruction.terms)
+            return operands[0] + instruction.offset_bytes + sum(terms)
+        if name == "icmp":
+            return next(
+                int(COMPARISONS[flag](*operands)) for flag in instruction.flags if flag in COMPARISONS
+            )
+        if name.startswith("get_") and operands:
+            return self._query(name, operands[0], item)
+        if name not in OPERATIONS:
+            return None
+        half = 1 << instruction.type.bits - 1
+        result = OPERATIONS[name](*operands)
+        return result & 1 if half == 1 else (result + half) % (2 * half) - half
+
+    def _query(self, name: str, axis: int, item: Sequence[int]) -> int | None:
+        launch = self.launch
+        if not 0 <= axis < len(item):
+            return int(name.endswith(("_size", "_groups")))
+        side = launch.local_size[axis]
+        return {
+            "get_global_id": item[axis] + launch.offset[axis],
+            "get_local_id": item[axis] % side,
+            "get_group_id": item[axis] // side,
+            "get_global_size": launch.global_size[axis],
+            "get_local_size": side,
+            "get_enqueued_local_size": side,
+            "get_num_groups": launch.group_counts[axis],
+            "get_global_offset": launch.offset[axis],
+        }.get(name)

@@ -1,0 +1,168 @@
+"""The lanes of a warp touch more sectors than their bytes need, and each sector is a transaction."""
+
+from collections.abc import Callable, Iterator
+
+from linefill.analysis.findings.evidence import Access, Evidence
+from linefill.analysis.findings.gains import Cut, bound, dram_saved, least_pipe_cycles, saved
+from linefill.analysis.findings.shapes import sectors
+from linefill.analysis.findings.unused_bytes import is_sparse
+from linefill.analysis.findings.wording import data_sources, finding, likewise, named, sector_noun
+from linefill.model.profile import Finding
+from linefill.model.quantities import bytes_text, counted, figures
+
+ID = "uncoalesced"
+SCATTERED = 1.9  # sectors over the fewest possible; a misaligned warp stays under it
+GLARING = 2.5  # the same, over the whole kernel
+LARGEST_RECORD_BYTES = 128
+
+Advice = Callable[[Evidence, Access], tuple[str, str]]  # why the lanes lie apart, and the remedy
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    by_cause: dict[Advice, list[Access]] = {}
+    for access in evidence.unexplained():
+        if is_scattered(evidence, access):
+            by_cause.setdefault(_cause(evidence, access), []).append(access)
+    total = sum(access.site.sectors for access in evidence.accesses if access.in_buffer)
+    for advice, accesses in by_cause.items():
+        gain = bound(evidence, [_cut(evidence, access) for access in accesses])
+        extra = sum(access.site.sectors - access.site.ideal_sectors for access in accesses)
+        if not gain.is_worth_telling(advice is not _gathered and total >= GLARING * (total - extra)):
+            continue
+        if advice is not _gathered:  # there, a table that does not fit the cache is worth a word of its own
+            evidence.explain(accesses, ID)
+        main = max(accesses, key=lambda access: access.site.sectors - access.site.ideal_sectors)
+        site, (cause, remedy) = main.site, advice(evidence, main)
+        message = (
+            f"The {named(main)} touches {counted(site.sectors / site.requests, sector_noun(evidence))} a request "
+            f"where {figures(site.ideal_sectors / site.requests)} would do: {cause}."
+        )
+        yield finding(
+            evidence, ID, main, gain, message + likewise(main, accesses) + _traffic(evidence, main), remedy
+        )
+
+
+def is_scattered(evidence: Evidence, access: Access) -> bool:
+    site = access.site
+    is_wasteful = (
+        site.sectors >= SCATTERED * site.ideal_sectors
+        and site.sectors - site.ideal_sectors > 1.2 * site.requests
+    )
+    return evidence.device.warp_width > 1 and access.in_buffer and is_wasteful
+
+
+def _cut(evidence: Evidence, access: Access) -> Cut:
+    """Bytes that are never used are not counted here: `unused-bytes` has them."""
+    site, buffer = access.site, access.buffer
+    pipe = saved(access.counts.pipe_cycles, least_pipe_cycles(evidence, access))
+    if not buffer or is_sparse(evidence, buffer):
+        return Cut(access, pipe=pipe, l2=saved(site.sectors, site.ideal_sectors), waiting=pipe)
+    l2 = saved(access.l2_bytes, site.ideal_sectors * evidence.device.l1.sector_bytes)
+    needed = min(access.dram_bytes, site.distinct_bytes, buffer.footprint_bytes)
+    return Cut(access, pipe=pipe, l2=l2, dram=dram_saved(evidence, access, needed), waiting=max(pipe, l2))
+
+
+def _traffic(evidence: Evidence, access: Access) -> str:
+    buffer = access.buffer
+    if not buffer or is_sparse(evidence, buffer) or access.site.kind != "load":
+        return ""
+    if buffer.fetched_bytes < 1.3 * buffer.footprint_bytes:
+        return " The cost is in transactions: DRAM is read no more for it."
+    return f" Lines are evicted before the rest of them is used, so DRAM supplies {bytes_text(buffer.fetched_bytes)} for its {bytes_text(buffer.footprint_bytes)}."
+
+
+def _cause(evidence: Evidence, access: Access) -> Advice:
+    strides, size = access.strides, access.site.access_bytes
+    first, *later = (None if step is None else abs(step) for step in strides.across)
+    walks = strides.along is not None and 0 < abs(strides.along) <= max(
+        size, access.buffer.element_bytes if access.buffer else 0
+    )
+    if first is None:
+        return (
+            _walked_lists
+            if walks and strides.in_loop
+            else _gathered
+            if access.site.data_dependent
+            else _strided
+        )
+    if first <= size:
+        return _short_rows
+    if later and later[0] is not None and later[0] <= size:
+        shape = evidence.launch.local_size
+        return (
+            _swapped
+            if sectors(evidence, shape, swapped=True) * 2 <= sectors(evidence, shape)
+            else _transposed
+        )
+    if walks and strides.in_loop:
+        return _runs
+    return _records if first <= LARGEST_RECORD_BYTES and strides.has_neighbour else _strided
+
+
+def _apart(access: Access) -> str:
+    step = access.strides.across[0]
+    return f"neighbouring lanes are {abs(step):,} B apart" if step else "neighbouring lanes lie apart"
+
+
+def _swapped(evidence: Evidence, access: Access) -> tuple[str, str]:
+    remedy = "Swap the ids, and the sizes with them, so that get_global_id(0) picks the column and get_global_id(1) the row."
+    return f"dimension 0 picks the row, so {_apart(access)}", remedy
+
+
+def _transposed(evidence: Evidence, access: Access) -> tuple[str, str]:
+    if evidence.device.local.dedicated:
+        remedy = "Pass a square tile through __local memory, its rows padded by one element, so that loads and stores both run along rows."
+    else:
+        remedy = "Let each work-item move a small square block with vector loads and stores, transposing it in registers."
+    return f"it runs down a column while other accesses run along rows, so {_apart(access)}", remedy
+
+
+def _runs(evidence: Evidence, access: Access) -> tuple[str, str]:
+    remedy = (
+        "Interleave the work, so that on each trip neighbouring work-items take neighbouring elements: "
+        "index by t * get_global_size(0) + id. If each run is a row that must stay whole, "
+        "store the matrix transposed (by columns), or let a work-group share each row."
+    )
+    return f"each work-item walks a contiguous run of its own, so {_apart(access)}", remedy
+
+
+def _walked_lists(evidence: Evidence, access: Access) -> tuple[str, str]:
+    remedy = "Let neighbouring work-items share one list, or store the lists interleaved, element by element."
+    start = (
+        f", which starts where {data_sources(evidence, access)} says" if access.site.data_dependent else ""
+    )
+    return f"each work-item walks a list of its own{start}", remedy
+
+
+def _records(evidence: Evidence, access: Access) -> tuple[str, str]:
+    remedy = "Keep each field in an array of its own (a structure of arrays), or move a whole record through a vector type."
+    return f"each work-item takes one field of its own record, so {_apart(access)}", remedy
+
+
+def _short_rows(evidence: Evidence, access: Access) -> tuple[str, str]:
+    side, width = evidence.launch.local_size[0], evidence.device.warp_width
+    if side >= width or len(evidence.launch.local_size) == 1:
+        return "its lanes take short pieces that lie apart", "Let the whole warp take neighbouring elements."
+    return (
+        f"a warp spans several rows, {side} wide",
+        f"Make the work-group wider in dimension 0, up to {width}.",
+    )
+
+
+def _gathered(evidence: Evidence, access: Access) -> tuple[str, str]:
+    remedy = "Sort or bucket the work, so that neighbouring work-items use nearby elements."
+    if access.buffer and evidence.device.local.dedicated and access.site.kind == "load":
+        fits = access.buffer.footprint_bytes <= min(
+            evidence.device.opencl.local_memory_bytes,
+            access.site.requested_bytes / evidence.launch.groups / 4,
+        )
+        remedy += (
+            f" Or copy {access.buffer.name} to __local memory, whose banks serve scattered lanes." * fits
+        )
+    return f"its addresses come from {data_sources(evidence, access)}", remedy
+
+
+def _strided(evidence: Evidence, access: Access) -> tuple[str, str]:
+    return _apart(
+        access
+    ), "Change the indexing or the layout, so that neighbours in dimension 0 take neighbouring elements."

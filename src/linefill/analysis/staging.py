@@ -1,0 +1,52 @@
+"""For each buffer that the kernel reads: whether a copy in __local memory could pay on this device."""
+
+from msgspec import structs
+
+from linefill.analysis.findings.evidence import Evidence
+from linefill.analysis.findings.gains import bound
+from linefill.analysis.findings.local_staging import LEAST_REUSE, copies, staging_cuts
+from linefill.analysis.findings.uncoalesced import is_scattered
+from linefill.model.profile import BufferProfile
+from linefill.model.quantities import bytes_text, figures
+
+REREAD = 1.5
+
+
+def with_staging(evidence: Evidence) -> tuple[BufferProfile, ...]:
+    copied = set().union(*copies(evidence).values())
+    return tuple(
+        structs.replace(b, staging=_remark(evidence, b, b.name in copied)) for b in evidence.profile.buffers
+    )
+
+
+def _remark(evidence: Evidence, buffer: BufferProfile, is_copied: bool) -> str:
+    device, own = evidence.device, evidence.of_buffer(buffer.name)
+    loads = [access for access in own if access.site.kind == "load" and access.in_buffer]
+    if not loads:
+        return ""
+    if is_copied:
+        return "already copied to __local" + (
+            "." if device.local.dedicated else ", which is no nearer on this device."
+        )
+    if buffer.group_reuse < REREAD:
+        if device.local.dedicated and any(
+            is_scattered(evidence, a) and not a.site.data_dependent for a in loads
+        ):
+            return "read once by a group, so a copy in __local could pay only by putting its loads in order."
+        return "read once by a group, so a copy in __local cannot pay."
+    if not device.local.dedicated:
+        return "reread by a group, but __local is the same cached memory here: a copy only adds accesses."
+    if len(loads) < len(own):
+        return "reread and also written by a group; private variables or __local could hold it meanwhile."
+    if buffer.group_reuse < LEAST_REUSE:
+        return "reread too few times by a group for a copy in __local to pay; the L1 serves it."
+    # Buffers that are read together pay together.
+    cuts = [cut for other in evidence.profile.buffers for cut in staging_cuts(evidence, other)]
+    if not bound(evidence, cuts).is_worth_telling():
+        return (
+            "reread by a group, but those loads do not limit the kernel: a copy in __local would gain little."
+        )
+    size = bytes_text(buffer.group_footprint_bytes)
+    fits = buffer.group_footprint_bytes <= device.opencl.local_memory_bytes / 2
+    how = f"its {size} would fit" if fits else f"take its {size} a tile at a time"
+    return f"read {figures(buffer.group_reuse)} times by a group, so a copy in __local could pay; {how}."

@@ -1,0 +1,19 @@
+"""The id of every finding. Scripts and gates depend on them."""
+
+FINDING_IDS = (
+    "uncoalesced",
+    "unused-bytes",
+    "bank-conflict",
+    "conflict-misses",
+    "capacity-misses",
+    "narrow-access",
+    "local-staging",
+    "aliasing-reload",
+    "global-accumulation",
+    "atomic-contention",
+    "private-memory",
+    "low-occupancy",
+    "local-size",
+    "idle-core-group",
+    "dead-code",
+)

@@ -1,0 +1,123 @@
+"""Finds the division of a launch at which all of a chip's core groups end together."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from math import prod
+
+from linefill import api, devices, frontend
+from linefill.analysis.core_groups import (
+    Cut,
+    Part,
+    atomic_buffers,
+    choose_cut,
+    core_groups_of,
+    divide,
+    peak_speeds,
+)
+from linefill.launch import Request
+from linefill.model.device import Device
+from linefill.model.errors import InputError, KernelFaultError
+from linefill.model.ir import Kernel
+from linefill.model.launch import Launch
+from linefill.model.profile import Profile
+from linefill.model.quantities import time_text
+from linefill.model.settings import Settings
+from linefill.model.study import Split, SplitPart
+from linefill.studies.workers import Job, Workers
+
+MOST_ROUNDS = 4
+BALANCED = 1.03  # the longest part over the shortest
+
+Timed = list[tuple[Part, Profile]]
+
+
+def split(request: Request, device: Device, settings: Settings, workers: Workers) -> Split:
+    groups = core_groups_of(device)
+    if len(groups) < 2:
+        chips = ", ".join(dict.fromkeys(one.id for one in devices.catalogue() if len(one.core_groups) > 1))
+        raise InputError(
+            f"{device.id} has one core group, so it is one OpenCL device and there is nothing to split",
+            f"These have several: {chips}.",
+        )
+    settings = replace(settings, findings=False)
+    launch = api.prepare(request, device, workers.progress)
+    kernel = frontend.compile_kernel(launch.source, launch.signature.name, device)
+    cut = choose_cut(launch, kernel)
+    first_try = divide(launch, cut, groups, peak_speeds(groups)) if cut else []
+    whole, *timed = _time([Part(launch, device), *first_try], settings, workers)
+    if whole[1].faults:
+        raise KernelFaultError(whole[1].faults)
+    best, notes = [whole], ["It has one work-group, which cannot be divided."]
+    if cut:
+        balanced = _balance(launch, cut, groups, timed, settings, workers)
+        best = min(balanced, [whole], key=_time_ns)
+        notes = [*_caveats(kernel, cut, best), *_limits(whole[1], balanced)]
+    return Split(
+        kernel=launch.signature.name,
+        local_size=launch.local_size,
+        time_ns=_time_ns(best),
+        unsplit_time_ns=whole[1].time_ns,
+        sampled=any(profile.sampled for _, profile in (whole, *best)),
+        parts=tuple(
+            SplitPart(
+                device=p.device.id,
+                offset=p.launch.offset,
+                global_size=p.launch.global_size,
+                time_ns=profile.time_ns,
+            )
+            for p, profile in best
+        ),
+        notes=tuple(notes),
+    )
+
+
+def _time(parts: Sequence[Part], settings: Settings, workers: Workers) -> Timed:
+    timed = []
+    jobs = [Job(part.launch, part.device, settings) for part in parts]
+    for part, result in zip(parts, workers.analyze(jobs, "Analysing the parts"), strict=True):
+        if isinstance(result, InputError):
+            raise result
+        timed.append((part, result))
+    return timed
+
+
+def _time_ns(timed: Timed) -> float:
+    return max(profile.time_ns for _, profile in timed)
+
+
+def _balance(
+    launch: Launch, cut: Cut, groups: Sequence[Device], timed: Timed, settings: Settings, workers: Workers
+) -> Timed:
+    """Gives each core group a share by how fast it got through its last one."""
+    tried = {_sizes(part for part, _ in timed): timed}
+    for _ in range(MOST_ROUNDS - 1):
+        if len(timed) < len(groups) or _time_ns(timed) <= BALANCED * min(p.time_ns for _, p in timed):
+            break
+        parts = divide(launch, cut, groups, [prod(part.launch.global_size) / p.time_ns for part, p in timed])
+        if _sizes(parts) in tried:
+            break
+        timed = tried[_sizes(parts)] = _time(parts, settings, workers)
+    return min(tried.values(), key=_time_ns)
+
+
+def _sizes(parts: Iterable[Part]) -> tuple[tuple[int, ...], ...]:
+    return tuple(part.launch.global_size for part in parts)
+
+
+def _caveats(kernel: Kernel, cut: Cut, best: Timed) -> Iterator[str]:
+    if len(best) < 2:
+        return
+    yield "Use one queue for each OpenCL device, and let each write to a sub-buffer or a buffer of its own."
+    if cut.macros:
+        yield "The kernel asks about its range, which changes when it is split. Put this at its top:"
+        yield from cut.macros
+    if shared := atomic_buffers(kernel):
+        yield f"Atomics do not reach across devices: give each its own {', '.join(shared)}, and merge them afterwards."
+
+
+def _limits(whole: Profile, balanced: Timed) -> Iterator[str]:
+    if any(profile.bottleneck == "dram" for _, profile in balanced):
+        yield "DRAM limits this launch, and more cores bring no more of it."
+    yield "The core groups are assumed to share one group's DRAM bandwidth, in proportion to their work."
+    if whole.time_ns - _time_ns(balanced) < whole.launch_overhead_ns:
+        yield f"A second launch costs the driver about {time_text(whole.launch_overhead_ns)}, which is more than it saves."

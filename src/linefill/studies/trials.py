@@ -1,0 +1,77 @@
+"""From variants to a study's rows: each has a profile, or says why it has none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from linefill import api
+from linefill.launch import Request
+from linefill.model.errors import CompileError, InputError
+from linefill.model.launch import Launch
+from linefill.model.profile import Profile
+from linefill.model.progress import Progress
+from linefill.model.settings import Settings
+from linefill.model.study import Trial
+from linefill.studies.variations import Variant, check_count
+from linefill.studies.workers import Job, Workers
+
+
+@dataclass(frozen=True)
+class Prepared:
+    variant: Variant
+    launch: Launch | InputError
+
+
+def label_of(request: Request) -> str:
+    return request.kernel or (request.path.stem if request.path else "kernel")
+
+
+def prepare(variants: Sequence[Variant], progress: Progress) -> list[Prepared]:
+    """Compiles each here, so that a slip shows before any simulation starts."""
+    check_count(len(variants))
+    prepared = []
+    for done, variant in enumerate(variants):
+        progress("Compiling", done / len(variants))
+        try:
+            prepared.append(Prepared(variant, api.prepare(variant.request, variant.device)))
+        except InputError as error:
+            prepared.append(Prepared(variant, error))
+    return prepared
+
+
+def require_one(prepared: Sequence[Prepared]) -> None:
+    """What stops every launch is the user's input, and not a result."""
+    errors = [one.launch for one in prepared if isinstance(one.launch, InputError)]
+    if errors and len(errors) == len(prepared):
+        raise errors[0]
+
+
+def run_trials(prepared: Sequence[Prepared], settings: Settings, workers: Workers, task: str) -> list[Trial]:
+    jobs = [
+        Job(one.launch, one.variant.device, settings) for one in prepared if isinstance(one.launch, Launch)
+    ]
+    results = iter(workers.analyze(jobs, task))
+    return [
+        trial_of(one.variant, next(results) if isinstance(one.launch, Launch) else one.launch)
+        for one in prepared
+    ]
+
+
+def trial_of(variant: Variant, result: Profile | InputError) -> Trial:
+    return Trial(
+        label=variant.label,
+        device=variant.device.id,
+        values=variant.values,
+        profile=result if isinstance(result, Profile) else None,
+        refusal=_refusal(result) if isinstance(result, InputError) else None,
+    )
+
+
+def _refusal(error: InputError) -> str:
+    """In one line. Clang's message goes on to quote the source."""
+    lines = str(error).splitlines()
+    if isinstance(error, CompileError):
+        lines = [
+            next((line for line in lines if "error" in line), lines[0]),
+            *(error.remedy or "").splitlines()[:1],
+        ]
+    return " ".join(line if line.endswith((".", "?")) else f"{line}." for line in lines)

@@ -1,0 +1,161 @@
+"""Ranks work-group shapes and other choices: all on a small sample, then the best on a full one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import inf
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+
+from linefill.launch import Request
+from linefill.model.device import Device
+from linefill.model.errors import IllegalLaunchError, InputError
+from linefill.model.launch import Buffer, Launch
+from linefill.model.progress import Progress
+from linefill.model.quantities import counted
+from linefill.model.settings import Settings
+from linefill.model.study import Trial, Tuning
+from linefill.studies.candidates import OTHER_OUTPUT, other_shapes, with_its_shape
+from linefill.studies.trials import Prepared, label_of, prepare, require_one, run_trials
+from linefill.studies.variations import LOCAL, Variant, Variations, check_count, variants
+from linefill.studies.workers import Workers
+
+if TYPE_CHECKING:
+    from linefill.hardware.timing import Stopwatch
+
+SCREENING_EFFORT = 0.08
+FINALISTS = 5
+MOST_FINALS = 4  # rounds; shapes that nearly tie could otherwise all take a turn at the top
+
+
+def tune(
+    request: Request,
+    device: Device,
+    variations: Variations,
+    settings: Settings,
+    workers: Workers,
+    stopwatch: "Stopwatch | None" = None,
+) -> Tuning:
+    """With a stopwatch, the finalists are timed on its device and ranked by those times."""
+    settings = replace(settings, findings=False)
+    candidates, given, notes = _candidates(request, device, variations, settings, workers.progress)
+    trials, final = _simulate(candidates, given, settings, workers)
+    order = list(range(len(trials)))
+    # The first place needs a full sample; below it, each time counts as it stands.
+    best = min(order, key=lambda n: (_time_ns(trials[n]) == inf, n not in final, _time_ns(trials[n])))
+    order.sort(key=lambda n: (n != best, _time_ns(trials[n])))
+    if screened := sum(trial.profile is not None and n not in final for n, trial in enumerate(trials)):
+        notes.append(f"The leaders were simulated as `analyze` would; {screened} others on a smaller sample.")
+    if stopwatch:
+        leaders = [n for n in order if _time_ns(trials[n]) < inf][:FINALISTS]
+        for n in dict.fromkeys([*leaders, *given]):
+            trials[n] = _measured(trials[n], candidates[n], stopwatch, settings.warm, workers.progress, notes)
+        order.sort(key=lambda n: trials[n].measured_ns or inf)
+    return Tuning(
+        trials=tuple(trials[n] for n in order),
+        notes=tuple(notes),
+        baseline=trials[given[0]] if given else None,
+        measured_on=stopwatch.device_name if stopwatch else None,
+    )
+
+
+def _candidates(
+    request: Request, device: Device, variations: Variations, settings: Settings, progress: Progress
+) -> tuple[list[Prepared], list[int], list[str]]:
+    """Also which of them is the launch as given, if any is, and what to tell of the choice."""
+    label, notes = label_of(request), []
+    (given,) = prepare([Variant(request, device, {}, label)], progress)
+    if isinstance(given.launch, IllegalLaunchError) and LOCAL not in variations:
+        notes.append(f"As given, {given.launch.message}.")
+        request = replace(request, local_size="auto")
+    starts = prepare(variants(request, device, variations, label), progress)
+    require_one(starts)
+    candidates = [with_its_shape(start) for start in starts]
+    if not _sets_the_shape(starts, variations):
+        others = [
+            other for start in starts for other in other_shapes(start, settings.runaway_limit, progress)
+        ]
+        candidates += [other for other in others if other.launch is not OTHER_OUTPUT]
+        if dropped := sum(other.launch is OTHER_OUTPUT for other in others):
+            notes.append(
+                f"Left out: {counted(dropped, 'shape')} with which the kernel's output differs. "
+                "If that is as it should be, list them: --vary local=64,128."
+            )
+        elif not others:
+            notes.append("No other local size is legal and divides the global size.")
+    check_count(len(candidates))
+    matches = [
+        n
+        for n, one in enumerate(candidates)
+        if one.variant.device == device and _same(one.launch, given.launch)
+    ]
+    return candidates, matches[:1], notes
+
+
+def _sets_the_shape(starts: Sequence[Prepared], variations: Variations) -> bool:
+    """Whether the user varies the local size already, by name or through a parameter."""
+    launches = [start.launch for start in starts if isinstance(start.launch, Launch)]
+    return LOCAL in variations or len({one.local_size for one in launches if not one.local_size_assumed}) > 1
+
+
+def _same(one: Launch | InputError, other: Launch | InputError) -> bool:
+    if isinstance(one, InputError) or isinstance(other, InputError):
+        return False
+    return (one.source, one.local_size, one.params) == (other.source, other.local_size, other.params)
+
+
+def _simulate(
+    candidates: Sequence[Prepared], given: Sequence[int], settings: Settings, workers: Workers
+) -> tuple[list[Trial], set[int]]:
+    """Also which trials had the full effort."""
+    if settings.exact or len(candidates) <= FINALISTS + 2:
+        return run_trials(candidates, settings, workers, "Analysing"), set(range(len(candidates)))
+    screening = replace(settings, effort=settings.effort * SCREENING_EFFORT)
+    trials = run_trials(candidates, screening, workers, "Screening")
+    final = {n for n, trial in enumerate(trials) if trial.profile and not trial.profile.sampled}
+    for _ in range(MOST_FINALS):
+        leaders = sorted(
+            (n for n, t in enumerate(trials) if _time_ns(t) < inf), key=lambda n: _time_ns(trials[n])
+        )
+        again = [n for n in dict.fromkeys([*leaders[:FINALISTS], *given]) if n not in final]
+        if not again or (leaders and leaders[0] in final and final.issuperset(given)):
+            break
+        results = run_trials([candidates[n] for n in again], settings, workers, "Analysing the leaders")
+        for n, trial in zip(again, results, strict=True):
+            trials[n] = trial
+        final.update(again)
+    return trials, final
+
+
+def _time_ns(trial: Trial) -> float:
+    return trial.profile.time_ns if trial.profile and not trial.profile.faults else inf
+
+
+def _measured(
+    trial: Trial,
+    candidate: Prepared,
+    stopwatch: "Stopwatch",
+    warm: bool,
+    progress: Progress,
+    notes: list[str],
+) -> Trial:
+    if not trial.profile or trial.profile.faults or not isinstance(candidate.launch, Launch):
+        return trial  # a real device would run the fault for real
+    try:
+        timing = stopwatch.time(_settled(candidate.launch, trial), warm=warm, progress=progress)
+    except IllegalLaunchError as error:
+        notes.append(f"Not measured: {error.message}.")
+        return trial
+    return structs.replace(trial, measured_ns=timing.time_ns)
+
+
+def _settled(launch: Launch, trial: Trial) -> Launch:
+    """With the buffer sizes that the simulation found, and with the local size that it took."""
+    sizes = {b.name: b.size_bytes for b in trial.profile.buffers if b.size_assumed} if trial.profile else {}
+    arguments = {
+        name: replace(a, size_bytes=sizes.get(name, a.size_bytes), size_assumed=False)
+        if isinstance(a, Buffer)
+        else a
+        for name, a in launch.arguments.items()
+    }
+    return replace(launch, arguments=arguments, local_size_assumed=False)

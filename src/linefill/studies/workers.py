@@ -1,0 +1,107 @@
+"""Where a study's analyses run: in this process, on this machine's cores or on a Dask cluster."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from math import inf
+
+import joblib
+
+from linefill import analysis
+from linefill.model.device import Device
+from linefill.model.errors import InputError
+from linefill.model.launch import Buffer, Image, Launch
+from linefill.model.profile import Profile
+from linefill.model.progress import Progress, no_progress
+from linefill.model.settings import Settings
+from linefill.simulator import load_entry_points
+
+WORKER_BYTES = 1 << 30  # what an analysis may take beyond its buffers
+CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Job:
+    launch: Launch
+    device: Device
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class Workers:
+    count: int | None = None  # None: one for each core, as far as memory allows
+    progress: Progress = no_progress
+    on_cluster: bool = False
+
+    def analyze(self, jobs: Sequence[Job], task: str) -> list[Profile | InputError]:
+        """In the jobs' order. A launch that turns out not to run gives its error."""
+        count = -1 if self.on_cluster else min(self.count or _affordable(jobs), len(jobs))
+        if count > 1:
+            load_entry_points(self.progress)  # or each worker would compile the simulator for itself
+        results: dict[int, Profile | InputError] = {}
+
+        def report(_: str = "", part: float | None = None) -> None:
+            self.progress(
+                f"{task}: {len(results)} of {len(jobs)} done", (len(results) + (part or 0)) / len(jobs)
+            )
+
+        if jobs:
+            report()
+            inner = report if count == 1 else no_progress
+            parallel = joblib.Parallel(count, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+            for number, result in parallel(
+                joblib.delayed(_analyze)(n, job, inner) for n, job in enumerate(jobs)
+            ):
+                results[number] = result
+                report()
+        return [results[number] for number in range(len(jobs))]
+
+
+def _analyze(number: int, job: Job, progress: Progress) -> tuple[int, Profile | InputError]:
+    try:
+        return number, analysis.analyze(job.launch, job.device, job.settings, progress)
+    except InputError as error:
+        return number, error
+
+
+def _affordable(jobs: Sequence[Job]) -> int:
+    largest = max((_buffer_bytes(job.launch) for job in jobs), default=0)
+    return max(int(min(joblib.cpu_count(), _memory_bytes() / (largest + WORKER_BYTES))), 1)
+
+
+def _buffer_bytes(launch: Launch) -> int:
+    buffers = (a.texels if isinstance(a, Image) else a for a in launch.arguments.values())
+    return sum(buffer.size_bytes for buffer in buffers if isinstance(buffer, Buffer))
+
+
+def _memory_bytes() -> float:
+    with suppress(AttributeError, ValueError):  # Windows has no sysconf
+        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return inf
+
+
+@contextmanager
+def start_workers(count: int | None, cluster: str | None, progress: Progress) -> Iterator[Workers]:
+    """`cluster` is the address of a Dask scheduler."""
+    if cluster is None:
+        yield Workers(count, progress)
+        return
+    if count is not None:
+        raise InputError("--jobs is for this machine, and --cluster for another", "Drop one of the two.")
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--cluster needs Dask", "Install it with: pip install 'linefill[dask]'") from None
+    progress(f"Connecting to {cluster}", None)
+    try:
+        client = Client(cluster, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        remedy = "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
+        raise InputError(f"cannot reach a Dask scheduler at {cluster}: {error}", remedy) from None
+    with client, joblib.parallel_config("dask"):
+        if not client.nthreads():
+            raise InputError(
+                f"the cluster at {cluster} has no workers", f"Start some: dask worker {cluster} --nthreads 1"
+            )
+        yield Workers(None, progress, on_cluster=True)
