@@ -18,6 +18,7 @@ from linefill.model.errors import InputError, KernelFaultError
 from linefill.model.launch import Launch
 from linefill.model.profile import Profile
 from linefill.model.progress import Progress, no_progress
+from linefill.model.quantities import counted
 from linefill.model.settings import Settings
 
 if TYPE_CHECKING:
@@ -165,7 +166,14 @@ def check_request(
     checked = executor.checked(launch, device, runaway_limit, progress)
     settings = Settings(findings=False, runaway_limit=runaway_limit)
     profile = analysis.analyze(checked.launch, device, settings, progress)
-    return structs.replace(profile, faults=checked.faults, findings=analysis.dead_code(profile))
+    kinds = ", ".join(dict.fromkeys(fault.id for fault in checked.faults))
+    found = (
+        f"has {counted(len(checked.faults), 'fault')}: {kinds}" if kinds else "has no fault in this launch"
+    )
+    verdict = f"{launch.signature.name} {found}."
+    return structs.replace(
+        profile, verdict=verdict, faults=checked.faults, findings=analysis.dead_code(profile)
+    )
 
 
 def run_request(

@@ -52,6 +52,7 @@ def test_a_card_becomes_a_file_and_json(linefill, tmp_path):
         linefill("devices", "rk3288", "--toml", "--device-set", "cores=2").out
     )
     assert json.loads(linefill("devices", "mine.toml", "--json", "-").out)["device"]["cores"] == 2
+    assert "-d mine.toml\n" in linefill("devices", "mine.toml").out
 
 
 def test_a_users_text_is_not_markup(linefill, tmp_path):

@@ -6,7 +6,7 @@ from linefill import devices
 from linefill.devices.reader import CATALOGUE, catalogue_sources
 from linefill.model.errors import InputError
 
-EVERY = [variant for device in devices.catalogue() for variant in devices.variants_of(device.id)]
+EVERY = [variant for device in devices.catalogue() for variant in devices.variants_of(device.id).values()]
 
 
 @pytest.mark.parametrize("device", EVERY, ids=lambda device: device.id)

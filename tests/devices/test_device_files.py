@@ -129,13 +129,29 @@ def test_a_resized_cache_gets_ways_and_a_hash_that_fit():
     assert resized.provenance["l1.ways"].kind == "assumed"
 
 
+def test_sectors_follow_a_new_line_size():
+    assert devices.load_device("rk3288", {"l1.line_bytes": 128}).l1.sector_bytes == 128
+    assert devices.load_device("h100", {"l1.line_bytes": 64}).l1.sector_bytes == 32
+
+
+def test_an_l1_too_small_to_share_becomes_a_cache_of_its_own():
+    device = devices.load_device("h100", {"l1.size_bytes": "32KiB"})
+    assert (device.local.carve_outs_bytes, device.l1.reserved_bytes) == ((), 0)
+    assert devices.load_device("h100", {"l1.size_bytes": "512KiB"}).local.carve_outs_bytes
+
+
+def test_a_check_against_hardware_does_not_cover_overrides(load):
+    checked = load('extends = "h100"\nchecked = true\nchecked_how = "On 9 kernels."')
+    assert "without the figures that you changed" in devices.with_figures(checked, {"cores": 2}).checked_how
+
+
 @pytest.mark.parametrize("device", devices.catalogue(), ids=lambda device: device.id)
 def test_a_written_device_reads_back(load, device):
     assert load(devices.device_text(device)) == msgspec.structs.replace(device, core_groups=())
 
 
 def test_core_groups_are_written_as_variants(load):
-    first, second = devices.variants_of("odroid-xu4")
+    first, second = devices.variants_of("odroid-xu4").values()
     groups = [devices.load_device(name) for name in load(devices.device_text(first, [second])).core_groups]
     assert list(map(devices.figures_of, groups)) == [devices.figures_of(first), devices.figures_of(second)]
 

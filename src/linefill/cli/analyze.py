@@ -12,7 +12,6 @@ from linefill.cli.exits import FAULT, GATE_TRIPPED
 from linefill.cli.outputs import STANDARD_OUTPUT, Outputs
 from linefill.cli.progress import progress_bar
 from linefill.model.errors import InputError
-from linefill.model.finding_ids import FINDING_IDS
 from linefill.model.settings import Settings
 
 if TYPE_CHECKING:
@@ -98,7 +97,7 @@ def analyze(
 def _gates(conditions: list[str], no_findings: bool) -> list["Gate"]:
     from linefill import report
 
-    gates = [report.parse_gate(condition, FINDING_IDS) for condition in conditions]
+    gates = [report.parse_gate(condition) for condition in conditions]
     if no_findings and any(gate.needs_findings for gate in gates):
         raise InputError(
             "--fail-if asks about findings, which --no-findings turns off", "Drop one of the two."

@@ -5,7 +5,6 @@ import sys
 import traceback
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -60,8 +59,6 @@ def make_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
     )
     app.callback()(_root)
     for name in names:
-        if not find_spec(f"linefill.cli.{name}"):
-            continue
         command = getattr(import_module(f"linefill.cli.{name}"), name)
         app.command(name, context_settings=CONTEXT_SETTINGS.get(name), no_args_is_help=False)(command)
     return app

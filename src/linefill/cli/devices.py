@@ -51,4 +51,4 @@ def devices(
     elif name:
         card.show_card(shown[0], variants_of(name), every_figure)
     else:
-        card.show_catalogue([variant for device in shown for variant in variants_of(device.id)])
+        card.show_catalogue([variant for device in shown for variant in variants_of(device.id).values()])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -43,6 +43,14 @@ class Figure:
     provenance: Provenance
     layer: int = 0  # a file that extends another is a later layer, and so is --device-set
     place: Callable[[], AbstractContextManager[None]] = nullcontext  # gives errors their file and line
+    replaced: Any = None  # the value of an earlier layer
+
+
+def overlaid(earlier: dict[str, Figure], later: dict[str, Figure]) -> dict[str, Figure]:
+    return earlier | {
+        name: replace(figure, replaced=earlier[name].value) if name in earlier else figure
+        for name, figure in later.items()
+    }
 
 
 def _part_type(field: FieldInfo) -> type[Part] | None:

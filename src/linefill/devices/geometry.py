@@ -1,5 +1,6 @@
 """Keeps a cache whole when a later file, or --device-set, changes its size and not its ways or hash."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count, islice
 
@@ -8,6 +9,7 @@ from linefill.model.device import Provenance
 
 CACHES = ("l1", "texture", "l2")
 MAX_WAYS = 64
+FOLLOWED = Provenance("assumed", "changed to fit the cache's new size")
 
 
 def is_power_of_two(number: int) -> bool:
@@ -21,37 +23,41 @@ def set_count(size_bytes: int, line_bytes: int, ways: int, set_index: str, parti
 
 
 def fit_caches(figures: dict[str, Figure]) -> dict[str, Figure]:
-    fitted = dict(figures)
+    changes = dict(_unshared_l1(figures))
     for cache in CACHES:
         own = {name.partition(".")[2]: f for name, f in figures.items() if name.startswith(f"{cache}.")}
         if own:
-            fitted |= {f"{cache}.{key}": figure for key, figure in _fit(own).items()}
-    return fitted
+            changes |= {f"{cache}.{key}": value for key, value in _fit(own)}
+    return figures | {
+        name: replace(figures[name], value=value, provenance=FOLLOWED)
+        for name, value in changes.items()
+        if name in figures and value != figures[name].value
+    }
 
 
-def _fit(cache: dict[str, Figure]) -> dict[str, Figure]:
+def _unshared_l1(figures: dict[str, Figure]) -> Iterator[tuple[str, object]]:
+    """An L1 that is made too small to hold the __local memory is taken as a cache of its own."""
+    size, shares = figures["l1.size_bytes"], figures.get("local.carve_outs_bytes")
+    if shares and shares.layer < size.layer and size.value <= max(shares.value, default=0):
+        yield "local.carve_outs_bytes", ()
+        yield "l1.reserved_bytes", 0
+
+
+def _fit(cache: dict[str, Figure]) -> Iterator[tuple[str, object]]:
     size, line, ways, index = (cache[key] for key in ("size_bytes", "line_bytes", "ways", "set_index"))
     partitions = cache["partitions"].value if "partitions" in cache else 1
     resized_at = max(size.layer, line.layer)
-    changed: dict[str, Figure] = {}
-
-    def follow(key: str, value: object) -> None:
-        if value != cache[key].value:
-            reason = Provenance("assumed", "changed to fit the cache's new size")
-            changed[key] = replace(cache[key], value=value, provenance=reason)
-
-    sector = cache["sector_bytes"]
-    if sector.layer < line.layer:
-        follow("sector_bytes", min(max(sector.value, line.value // 4, 1), line.value))
+    if (sector := cache["sector_bytes"]).layer < line.layer:
+        least = line.value if sector.value == line.replaced else line.value // 4
+        yield "sector_bytes", min(max(sector.value, least), line.value)
     choices = range(1, MAX_WAYS + 1) if ways.layer < resized_at else [ways.value]
     for choice in sorted(choices, key=lambda n: (n < ways.value, abs(n - ways.value))):
         if sets := set_count(size.value, line.value, choice, index.value, partitions):
-            follow("ways", choice)
+            yield "ways", choice
             bits = cache.get("set_bits")
             if index.value == "xor" and bits and bits.layer < max(resized_at, ways.layer):
-                follow("set_bits", _resized_hash(bits.value, sets, line.value))
-            break
-    return changed
+                yield "set_bits", _resized_hash(bits.value, sets, line.value)
+            return
 
 
 def _resized_hash(

@@ -14,6 +14,7 @@ from linefill.devices.figures import (
     figure_fields,
     figures_of,
     known_figure,
+    overlaid,
     parts,
     typed,
 )
@@ -29,7 +30,8 @@ from linefill.model.errors import InputError
 MAX_EXTENDS = 16
 OVERRIDE = Provenance("given", "--device-set")
 UNSTATED = Provenance("given", "set in Python")
-NOT_CHECKED = "Its predictions follow from its figures alone."
+CHANGED = " That was without the figures that you changed."
+NOT_CHECKED = "No timings from it were at hand."
 # These describe one device, and would be false of another that extends it.
 NOT_INHERITED = ("id", "name", "aliases", "driver_names", "checked", "checked_how")
 
@@ -51,11 +53,11 @@ def generic_device() -> Device:
     return _catalogue_device(CATALOGUE / "families" / "generic.toml", "")
 
 
-def variants_of(name: str | os.PathLike[str]) -> tuple[Device, ...]:
-    """The device that `name` is a variant of, then all its variants."""
+def variants_of(name: str | os.PathLike[str]) -> dict[str, Device]:
+    """The device that `name` is a variant of, then all its variants, by the names that load them."""
     path, _ = _find(os.fspath(name), Path())
-    read = _catalogue_device if _in_catalogue(path) else _read_device
-    return tuple(read(path, variant) for variant in ("", *_read_layers(path)[1]))
+    names = [_full_name(f":{variant}", path) for variant in ("0", *_read_layers(path)[1])]
+    return {name: load_device(name) for name in names}
 
 
 def match_driver_name(driver_name: str) -> Device | None:
@@ -78,8 +80,11 @@ def with_figures(
     for spelt, value in values.items():
         name = known_figure(spelt)
         origin = (provenance or {}).get(name, OVERRIDE)
-        figures[name] = Figure(typed(name, value, figure_fields()[name].type), origin, layer=1)
-    return _build({key: getattr(device, key) for key in DESCRIPTION}, figures)
+        figures = overlaid(figures, {name: Figure(typed(name, value, figure_fields()[name].type), origin, 1)})
+    description = {key: getattr(device, key) for key in DESCRIPTION}
+    if device.checked and values and not device.checked_how.endswith(CHANGED):
+        description["checked_how"] += CHANGED
+    return _build(description, figures)
 
 
 def _in_catalogue(path: Path) -> bool:
@@ -150,7 +155,7 @@ def _read_device(path: Path, variant: str) -> Device:
     if variant:
         layer.description.pop("aliases", None)
         layer.update(_variant(variants, variant, base_id))
-    description = {"architecture": "unknown", "checked": False} | layer.description
+    description: dict[str, Any] = {"architecture": "unknown", "checked": False} | layer.description
     description["name"] = description.get("name") or base_id
     description["id"] = f"{base_id}:{variant}" if variant else base_id
     description.setdefault(
@@ -158,7 +163,7 @@ def _read_device(path: Path, variant: str) -> Device:
     )
     if label := description.pop("label", ""):
         description["name"] = f"{description['name']}, {label}"
-    description["core_groups"] = tuple(_group_name(g, path) for g in description.get("core_groups", ()))
+    description["core_groups"] = tuple(_full_name(g, path) for g in description.get("core_groups", ()))
     try:
         return _build(description, layer.figures)
     except InputError as error:
@@ -169,7 +174,7 @@ _catalogue_device = cache(_read_device)
 _catalogue_file = cache(DeviceFile)
 
 
-def _group_name(entry: str, path: Path) -> str:
+def _full_name(entry: str, path: Path) -> str:
     """A name that `load_device` takes, for ":1" (a variant of this file), a path or an id."""
     if entry.startswith(":"):
         return (path.stem if _in_catalogue(path) else str(path)) + ("" if entry == ":0" else entry)

@@ -12,6 +12,7 @@ from linefill.devices.figures import (
     device_fields,
     figure_fields,
     known_figure,
+    overlaid,
     parts,
     typed,
 )
@@ -35,7 +36,7 @@ class Layer:
     def update(self, later: "Layer") -> None:
         notes = (*later.description.get("notes", ()), *self.description.get("notes", ()))
         self.description |= later.description | {"notes": notes}
-        self.figures |= later.figures
+        self.figures = overlaid(self.figures, later.figures)
 
 
 @cache

@@ -1,9 +1,10 @@
 """A device's card, and the table of the catalogue."""
 
 import re
+import shlex
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rich.console import Group, RenderableType
@@ -38,8 +39,10 @@ NOTABLE_EXTENSIONS = {"cl_khr_fp16": "half", "cl_khr_fp64": "double", "cl_khr_su
 SHOWN_STEPS = 4
 
 
-def show_card(device: Device, variants: Sequence[Device] = (), every_figure: bool = False) -> None:
-    names = " or ".join((device.id, *device.aliases[:2]))
+def show_card(device: Device, variants: Mapping[str, Device], every_figure: bool = False) -> None:
+    """`variants` holds the device and its variants, by the names that load them."""
+    own_name = next(name for name, variant in variants.items() if variant.id == device.id)
+    names = " or ".join((own_name, *device.aliases[:2])) if own_name == device.id else shlex.quote(own_name)
     verdict = "Checked against hardware." if device.checked else "Not checked against hardware."
     content: list[RenderableType] = [
         words(device.name, "bold"),
@@ -54,11 +57,11 @@ def show_card(device: Device, variants: Sequence[Device] = (), every_figure: boo
     write(Group(*content, *_evidence(device, every_figure)), sys.stdout)
 
 
-def _answers(device: Device, variants: Sequence[Device]) -> Iterator[tuple[str, RenderableType]]:
+def _answers(device: Device, variants: Mapping[str, Device]) -> Iterator[tuple[str, RenderableType]]:
     warps = f"warps of {device.warp_width} work-items" if device.warp_width > 1 else "no warps"
     clock = f"{figures(device.clock_mhz)} MHz{_doubt(device, 'clock_mhz')}"
     shared = ", shared with __local" if device.local.carve_outs_bytes else ""
-    others = [f"{v.id} ({v.name.rpartition(', ')[2]})" for v in variants if v.id != device.id]
+    others = [f"{name} ({v.name.rpartition(', ')[2]})" for name, v in variants.items() if v.id != device.id]
     rows = {
         "Cores": f"{device.cores} at {clock}, with {warps}",
         "Threads": _threads(device),
@@ -142,7 +145,7 @@ def _evidence(device: Device, every_figure: bool) -> Iterator[RenderableType]:
 def _origin(origin: Provenance, sources: dict[str, int]) -> str:
     """Each source that it cites gets a number in `sources`."""
     detail = SOURCE.sub(lambda found: f"[{sources.setdefault(found[1], len(sources) + 1)}]", origin.detail)
-    sure = "" if origin.confidence is None else f" ({origin.confidence:.0%} sure)"
+    sure = "" if origin.confidence is None else f" (confidence {origin.confidence:.2g})"
     return f"{origin.kind}{sure}{' ' if detail.startswith('[') else ': '}{detail}"
 
 
