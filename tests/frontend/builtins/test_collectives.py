@@ -41,6 +41,11 @@ SUB_GROUP = {
     "x > 0 ? sub_group_non_uniform_scan_inclusive_add(x) : 0": lambda x: among_positive(x, np.cumsum),
     "x > 0 ? sub_group_non_uniform_reduce_xor(x) : 0": lambda x: among_positive(x, np.bitwise_xor.reduce),
     "x > 0 ? sub_group_broadcast_first(x) : 0": lambda x: among_positive(x, lambda kept: kept[0]),
+    "x > 0 ? sub_group_ballot_bit_count(sub_group_ballot(x & 1)) : 0": lambda x: among_positive(
+        x, lambda kept: np.sum(kept & 1)
+    ),
+    "sub_group_non_uniform_all_equal(x > -95)": lambda x: len(set(x > -95)) == 1,
+    "sub_group_ballot_find_msb(get_sub_group_le_mask())": lambda x: np.arange(len(x)),
     "x > 0 ? sub_group_elect() : 0": lambda x: among_positive(x, lambda kept: np.arange(len(kept)) == 0),
     "sub_group_clustered_reduce_add(x, 2)": lambda x: np.add.reduceat(x, range(0, len(x), 2)).repeat(2)[
         : len(x)

@@ -1,10 +1,13 @@
 """convert_* and vstore_half against exact rational arithmetic."""
 
+import ctypes
 import math
 from fractions import Fraction
 
 import numpy as np
 import pytest
+
+from linefill.executor import native
 
 INTEGERS = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2"}
 INTEGERS |= {"int": "i4", "uint": "u4", "long": "i8", "ulong": "u8"}
@@ -106,3 +109,16 @@ def test_stores_of_half_round_as_named(run, source):
     for k, rounding in enumerate(roundings):
         expected = [exact_real(value, "f2", rounding) for value in values.tolist()]
         assert same(out[:, k].ravel(), np.repeat(expected, 4)), rounding
+
+
+def test_half_in_software_for_cpus_that_lack_it():
+    """A half travels in the low bits of a floating-point register, so ctypes can pass it as a float."""
+    extend, truncate = (
+        ctypes.CFUNCTYPE(ctypes.c_float, ctypes.c_float)(native.runtime().address(name))
+        for name in ("__extendhfsf2", "__truncsfhf2")
+    )
+    halves = np.arange(0, 2**16, 31, dtype=np.uint32)
+    assert same(map(extend, halves.view(np.float32).tolist()), halves.astype(np.uint16).view(np.float16))
+    floats = awkward_values(np.dtype(np.float32)).tolist()
+    truncated = np.float32([truncate(value) for value in floats]).view(np.uint32).astype(np.uint16)
+    assert same(truncated.view(np.float16), [exact_real(value, "f2", "_rte") for value in floats])

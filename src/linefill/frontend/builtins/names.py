@@ -25,7 +25,6 @@ _SPELLINGS = (
     (r"(atomic_\w+)_explicit", r"\1"),
     (r"atomic_compare_exchange_weak", "atomic_compare_exchange_strong"),
     (r"sub_group_non_uniform_(all|any|broadcast)", r"sub_group_\1"),
-    (r"intel_(sub_group_shuffle(?:_xor)?)", r"\1"),
     (r"sub_group_shuffle", "sub_group_broadcast"),
     (r"v(load|store)a_half(_rt.)?", r"v\1_half\2"),
 )

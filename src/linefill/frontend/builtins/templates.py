@@ -1,6 +1,6 @@
 """Splits library/*.cl into its functions, which are templates over the names in generics.py.
 
-A function starts at the left margin, with its parameters on one line. A `static` one is a helper, which
+A function starts at the left margin. A `static` one is a helper, which
 takes its caller's types; a `componentwise` one is a scalar helper that is widened to its caller's N.
 Everything else is a declaration or a macro, and is copied as it stands.
 """
@@ -14,7 +14,7 @@ from pathlib import Path
 _FOLDER = Path(__file__).with_name("library")
 _COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 _FUNCTION = re.compile(
-    r"^(?P<kind>static |componentwise )?(?P<result>\w[\w ]*[ *])(?P<name>\w+)\((?P<parameters>[^()\n]*)\) "
+    r"^(?P<kind>static |componentwise )?(?P<result>\w[\w ]*[ *])(?P<name>\w+)\((?P<parameters>[^()]*)\) "
     r"(?P<body>\{[^\n]*\}$|\{$.*?^\}$)",
     re.MULTILINE | re.DOTALL,
 )
@@ -49,7 +49,7 @@ def library() -> Library:
         text = _COMMENT.sub("", path.read_text(encoding="utf-8"))
         preambles[path.stem] = re.sub(r"\n\s*\n", "\n", _FUNCTION.sub("", text))
         for found in _FUNCTION.finditer(text):
-            parameters = tuple(part for part in found["parameters"].split(", ") if part != "void")
+            parameters = tuple(part.strip() for part in found["parameters"].split(",") if part != "void")
             result, componentwise = found["result"].strip(), found["kind"] == "componentwise "
             template = Template(path.stem, result, found["name"], parameters, found["body"], componentwise)
             (helpers if found["kind"] else functions)[template.name].append(template)

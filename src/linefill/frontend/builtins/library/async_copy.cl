@@ -1,6 +1,7 @@
 /* Async copies, done as GPUs without a copy engine do them: the work-items share the elements out. */
 
-static void copy_together(SPACE anyN *to, size_t to_stride, const OTHER_SPACE anyN *from, size_t from_stride, size_t count) {
+static void copy_together(SPACE anyN *to, size_t to_stride, const OTHER_SPACE anyN *from, size_t from_stride,
+                          size_t count) {
     size_t width = get_local_size(0), height = get_local_size(1);
     size_t first = get_local_id(0) + width * (get_local_id(1) + height * get_local_id(2));
     for (size_t i = first; i < count; i += width * height * get_local_size(2))
@@ -15,12 +16,15 @@ event_t async_work_group_copy(SPACE anyN *to, const OTHER_SPACE anyN *from, size
 #define STRIDE_IN_global(stride) (stride)
 #define STRIDE_IN_local(stride) 1
 
-event_t async_work_group_strided_copy(SPACE anyN *to, const OTHER_SPACE anyN *from, size_t count, size_t stride, event_t event) {
+event_t async_work_group_strided_copy(SPACE anyN *to, const OTHER_SPACE anyN *from, size_t count,
+                                      size_t stride, event_t event) {
     copy_together(to, JOIN(STRIDE_IN_, SPACE)(stride), from, JOIN(STRIDE_IN_, OTHER_SPACE)(stride), count);
     return event;
 }
 
-void wait_group_events(int count, SPACE event_t *events) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
+void wait_group_events(int count, SPACE event_t *events) {
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+}
 
 /* A hint, which drivers are free to drop. */
 void prefetch(const global anyN *p, size_t count) { }

@@ -5,7 +5,9 @@
 #define CLAMPED(type, x) MIN(MAX(x, (long)LEAST(type)), (long)GREATEST(type))
 
 static long exact_dot(integerN a, otherN b) { return __builtin_reduce_add(CAST(longN, a) * CAST(longN, b)); }
-static long packed_dot(uint a, uint b) { return __builtin_reduce_add(JOIN(UNPACK_, LEFT)(a) * JOIN(UNPACK_, RIGHT)(b)); }
+static long packed_dot(uint a, uint b) {
+    return __builtin_reduce_add(JOIN(UNPACK_, LEFT)(a) * JOIN(UNPACK_, RIGHT)(b));
+}
 
 /* Where the result may be int or uint, its bits are the same. */
 int dot(integerN a, otherN b) { return exact_dot(a, b); }

@@ -18,7 +18,8 @@ __attribute__((overloadable, const)) uint __linefill_sampler_bits(sampler_t);
 
 /* Asks only for the sizes that the image type has. */
 #define EXTENT(image, dimensions, is_array) \
-    WIDTH(image), dimensions > 1 ? HEIGHT(image) : 1, dimensions > 2 ? DEPTH(image) : is_array ? LAYERS(image) : 1
+    WIDTH(image), dimensions > 1 ? HEIGHT(image) : 1, \
+    dimensions > 2 ? DEPTH(image) : is_array ? LAYERS(image) : 1
 
 static uint4 fetch(IMAGE image, uint sampler, otherM at, int corner) {
     IMAGE_PRIMITIVES(IMAGE);
@@ -33,14 +34,18 @@ static resultN read_nearest(IMAGE image, uint sampler, otherM at) {
 
 static resultN read_linear(IMAGE image, uint sampler, otherM at) {
     IMAGE_PRIMITIVES(IMAGE);
-    uint4 a = fetch(image, sampler, at, 0), b = fetch(image, sampler, at, 1), c = 0, d = 0, e = 0, f = 0, g = 0, h = 0;
+    uint4 a = fetch(image, sampler, at, 0), b = fetch(image, sampler, at, 1);
+    uint4 c = 0, d = 0, e = 0, f = 0, g = 0, h = 0;
     if (DIMENSIONS > 1) c = fetch(image, sampler, at, 2), d = fetch(image, sampler, at, 3);
     if (DIMENSIONS > 2) e = fetch(image, sampler, at, 4), f = fetch(image, sampler, at, 5);
     if (DIMENSIONS > 2) g = fetch(image, sampler, at, 6), h = fetch(image, sampler, at, 7);
-    return __linefill_texture_filter(a, b, c, d, e, f, g, h, at, sampler, EXTENT(image, DIMENSIONS, IS_ARRAY), FORMAT(image));
+    return __linefill_texture_filter(a, b, c, d, e, f, g, h, at, sampler,
+                                     EXTENT(image, DIMENSIONS, IS_ARRAY), FORMAT(image));
 }
 
-static resultN __linefill_texture_filter(uint4 a, uint4 b, uint4 c, uint4 d, uint4 e, uint4 f, uint4 g, uint4 h, otherM at, uint sampler, int width, int height, int depth, int order, int data_type) {
+static resultN __linefill_texture_filter(uint4 a, uint4 b, uint4 c, uint4 d, uint4 e, uint4 f, uint4 g,
+                                         uint4 h, otherM at, uint sampler, int width, int height, int depth,
+                                         int order, int data_type) {
     uint4 corners[] = {a, b, c, d, e, f, g, h};
     int sizes[] = {width, height, depth};
     float4 sum = 0;
@@ -81,5 +86,8 @@ size_t get_image_array_size(IMAGE image) { IMAGE_PRIMITIVES(IMAGE); return LAYER
 int get_image_channel_order(IMAGE image) { IMAGE_PRIMITIVES(IMAGE); return ORDER(image); }
 int get_image_channel_data_type(IMAGE image) { IMAGE_PRIMITIVES(IMAGE); return DATA_TYPE(image); }
 
-int4 get_image_dim(VOLUME image) { IMAGE_PRIMITIVES(IMAGE); return (int4)(WIDTH(image), HEIGHT(image), DEPTH(image), 0); }
+int4 get_image_dim(VOLUME image) {
+    IMAGE_PRIMITIVES(IMAGE);
+    return (int4)(WIDTH(image), HEIGHT(image), DEPTH(image), 0);
+}
 int2 get_image_dim(IMAGE image) { IMAGE_PRIMITIVES(IMAGE); return (int2)(WIDTH(image), HEIGHT(image)); }

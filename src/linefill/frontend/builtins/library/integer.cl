@@ -27,7 +27,9 @@ integer ctz(integer x) { return __builtin_ctzg((ubits)x, BITS(integer)); }
 integer popcount(integer x) { return __builtin_popcountg((ubits)x); }
 
 integer mul_hi(integer x, integer y) { return WIDEN(x) * WIDEN(y) >> BITS(integer); }
-integer mad_hi(integer x, integer y, integer z) { return (integer)(WIDEN(x) * WIDEN(y) >> BITS(integer)) + z; }
+integer mad_hi(integer x, integer y, integer z) {
+    return (integer)(WIDEN(x) * WIDEN(y) >> BITS(integer)) + z;
+}
 
 integer mad_sat(integer x, integer y, integer z) {
     __auto_type exact = WIDEN(x) * WIDEN(y) + WIDEN(z);

@@ -44,7 +44,9 @@ componentwise real __linefill_fract(real x) {
     return MIN(part, below_one);
 }
 
-componentwise real __linefill_modf(real x) { return LIBM(copysign, __builtin_isinf(x) ? 0 : x - LIBM(trunc, x), x); }
+componentwise real __linefill_modf(real x) {
+    return LIBM(copysign, __builtin_isinf(x) ? 0 : x - LIBM(trunc, x), x);
+}
 
 static int binary_exponent(real x) { return x == 0 || !__builtin_isfinite(x) ? 0 : (int)LIBM(logb, x) + 1; }
 componentwise int __linefill_frexp_exponent(real x) { return binary_exponent(x); }

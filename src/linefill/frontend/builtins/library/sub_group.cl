@@ -19,7 +19,7 @@ enum { reduce, scan_inclusive, scan_exclusive };
 #define IDENTITY_add(type) 0
 #define IDENTITY_mul(type) 1
 #define IDENTITY_min(type) __builtin_choose_expr(IS_REAL(type), INFINITY, GREATEST(type))
-#define IDENTITY_max(type) __builtin_choose_expr(IS_REAL(type), -INFINITY, -(long)IS_SIGNED(type) << (BITS(type) - 1))
+#define IDENTITY_max(type) __builtin_choose_expr(IS_REAL(type), -INFINITY, LEAST(type))
 #define IDENTITY_and(type) -1
 #define IDENTITY_or(type) 0
 #define IDENTITY_xor(type) 0
@@ -39,11 +39,10 @@ static any from_lane(any x, uint lane) {
     return AS(any, (ubits)__linefill_lane_read(AS(ubits, x), lane % get_max_sub_group_size()));
 }
 
+/* The branch parts the lanes, and each side sees which went its way. LLVM never merges convergent calls. */
 static ulong lanes_where(int predicate) {
-    ulong lanes = 0;
-    for (ulong left = __linefill_active_lanes(); left; left &= left - 1)
-        lanes |= __linefill_lane_read(predicate != 0, __builtin_ctzl(left)) ? left & -left : 0;
-    return lanes;
+    ulong everyone = __linefill_active_lanes();
+    return predicate ? __linefill_active_lanes() : everyone & ~__linefill_active_lanes();
 }
 
 /* For when every work-item of the sub-group takes part. */
@@ -64,7 +63,8 @@ static any exclusive_of(any inclusive) {
 
 any sub_group_collective(any x) {
     x = scan_lanes(x);
-    return KIND == reduce ? from_lane(x, get_sub_group_size() - 1) : KIND == scan_exclusive ? exclusive_of(x) : x;
+    if (KIND == reduce) return from_lane(x, get_sub_group_size() - 1);
+    return KIND == scan_exclusive ? exclusive_of(x) : x;
 }
 
 /* Combines the values of those `wanted` lanes that are active. */
@@ -78,7 +78,8 @@ static any fold_lanes(any x, ulong wanted) {
 }
 
 any sub_group_non_uniform_collective(any x) {
-    return fold_lanes(x, KIND == reduce ? ~0UL : LANES_BELOW(get_sub_group_local_id() + (KIND == scan_inclusive)));
+    uint lanes = KIND == reduce ? 64 : get_sub_group_local_id() + (KIND == scan_inclusive);
+    return fold_lanes(x, LANES_BELOW(lanes));
 }
 
 any sub_group_clustered_collective(any x, uint cluster) {
@@ -120,7 +121,9 @@ uint sub_group_ballot_exclusive_scan(uint4 ballot) {
     return __builtin_popcountl(FROM_BALLOT(ballot) & LANES_BELOW(get_sub_group_local_id()));
 }
 
-static uint4 lanes_from(uint lane) { return TO_BALLOT(LANES_BELOW(get_max_sub_group_size()) & ~LANES_BELOW(lane)); }
+static uint4 lanes_from(uint lane) {
+    return TO_BALLOT(LANES_BELOW(get_max_sub_group_size()) & ~LANES_BELOW(lane));
+}
 
 uint4 get_sub_group_eq_mask(void) { return TO_BALLOT(1UL << get_sub_group_local_id()); }
 uint4 get_sub_group_lt_mask(void) { return TO_BALLOT(LANES_BELOW(get_sub_group_local_id())); }

@@ -9,7 +9,8 @@ enum { border = -1, outside = -2 };
 static float texel_position(float at, uint sampler, int size) {
     if (sampler & CLK_NORMALIZED_COORDS_TRUE) {
         if (ADDRESSING(sampler) == CLK_ADDRESS_REPEAT) at -= __builtin_floorf(at);
-        if (ADDRESSING(sampler) == CLK_ADDRESS_MIRRORED_REPEAT) at = __builtin_fabsf(at - 2 * __builtin_rintf(at / 2));
+        if (ADDRESSING(sampler) == CLK_ADDRESS_MIRRORED_REPEAT)
+            at = __builtin_fabsf(at - 2 * __builtin_rintf(at / 2));
         at *= size;
     }
     return sampler & CLK_FILTER_LINEAR ? at - 0.5f : at;
@@ -33,7 +34,8 @@ static long __linefill_texture_index(otherM at, uint sampler, int corner, int wi
     int sizes[] = {width, height, depth}, place[] = {0, 0, 0};
     for (int axis = 0; axis < DIMENSIONS; axis++) {
         other coordinate = COMPONENT(other, at, axis);
-        int i = IS_REAL(other) ? whole_texels(texel_position(coordinate, sampler, sizes[axis])) : (int)coordinate;
+        int i = IS_REAL(other) ? whole_texels(texel_position(coordinate, sampler, sizes[axis]))
+                               : (int)coordinate;
         place[axis] = addressed(i + (corner >> axis & 1), sampler, sizes[axis]);
         if (place[axis] < 0) return place[axis];
     }

@@ -77,10 +77,12 @@ static float4 decode_real(uint4 raw, int order, int data_type) {
     if (data_type == CLK_FLOAT) return as_float4(to_rgba(raw, order, as_uint(1.0f)));
     uint4 stored = unpack_channels(raw, data_type);
     float4 scale = full_scale(data_type);
-    if (scale.x) stored = as_uint4(__builtin_elementwise_max(CAST(float4, as_int4(stored)) / scale, (float4)-1));
+    if (scale.x)
+        stored = as_uint4(__builtin_elementwise_max(CAST(float4, as_int4(stored)) / scale, (float4)-1));
     float4 colour = as_float4(to_rgba(stored, order, as_uint(1.0f)));
     for (int i = 0; i < 3 && IS_SRGB(order); i++)
-        colour[i] = colour[i] <= 0.04045f ? colour[i] / 12.92f : __builtin_powf((colour[i] + 0.055f) / 1.055f, 2.4f);
+        colour[i] = colour[i] <= 0.04045f ? colour[i] / 12.92f
+                                          : __builtin_powf((colour[i] + 0.055f) / 1.055f, 2.4f);
     return colour;
 }
 
@@ -93,7 +95,8 @@ static resultN __linefill_texture_decode(uint4 raw, int order, int data_type) {
 static uint4 __linefill_texture_encode(realN given, int order, int data_type) {
     float4 colour = CAST(float4, (real4)given), scale = full_scale(data_type);
     for (int i = 0; i < 3 && IS_SRGB(order); i++)
-        colour[i] = colour[i] > 0.0031308f ? 1.055f * __builtin_powf(colour[i], 1 / 2.4f) - 0.055f : colour[i] * 12.92f;
+        colour[i] = colour[i] > 0.0031308f ? 1.055f * __builtin_powf(colour[i], 1 / 2.4f) - 0.055f
+                                           : colour[i] * 12.92f;
     colour = as_float4(from_rgba(as_uint4(colour), order));
     if (!scale.x) return pack_channels(as_uint4(colour), data_type);
     float4 least = data_type == CLK_SNORM_INT8 || data_type == CLK_SNORM_INT16 ? -scale - 1 : 0;

@@ -30,4 +30,6 @@ static any from_work_item(any x, size_t id0, size_t id1, size_t id2) {
 
 any work_group_broadcast(any x, size_t id0) { return from_work_item(x, id0, 0, 0); }
 any work_group_broadcast(any x, size_t id0, size_t id1) { return from_work_item(x, id0, id1, 0); }
-any work_group_broadcast(any x, size_t id0, size_t id1, size_t id2) { return from_work_item(x, id0, id1, id2); }
+any work_group_broadcast(any x, size_t id0, size_t id1, size_t id2) {
+    return from_work_item(x, id0, id1, id2);
+}
