@@ -48,6 +48,8 @@ def test_gates(linefill):
         (["--fail-if", "dram_red_bytes > 1"], "Did you mean"),
         (["--fail-if", "'uncoalesed' in findings"], "Did you mean"),
         (["--fail-if", "findings > 0", "--no-findings"], "turns off"),
+        (["-d", "rk3288"], "linefill compare"),
+        (["--device-set", "l2.size=1"], "Did you mean l2.size_bytes"),
         (["--set", "n"], "NAME=VALUE"),
         (["--local", "2048"], "CL_DEVICE_MAX_WORK_GROUP_SIZE"),
     ],

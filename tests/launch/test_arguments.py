@@ -152,6 +152,8 @@ def test_arrays_that_share_memory_are_one_buffer(argument):
         ("large", np.int32(7), struct.pack("Q", 7)),
         ("triple", [1, "1 / 2", 3], struct.pack("4f", 1, 0.5, 3, 0)),
         ("triple", 2, struct.pack("4f", 2, 2, 2, 0)),
+        ("pair", "(int2)(3, -4)", struct.pack("2i", 3, -4)),
+        ("pair", "(3), (-4)", struct.pack("2i", 3, -4)),
         ("pair", "3,-4", struct.pack("2i", 3, -4)),
         ("pair", np.array((3, 4), "i4, i4"), struct.pack("2i", 3, 4)),
         ("record", 0, bytes(48)),

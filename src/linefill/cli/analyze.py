@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 BATCH = 50  # launches that are open at once; each holds its data files open
 
+# A list, so that a second -d is refused and does not quietly replace the first.
+OneDevice = Annotated[list[str] | None, typer.Option("--device", "-d", metavar="DEVICE", help=options.DEVICE_HELP)]
 CachegrindFile = Annotated[
     str | None, typer.Option("--cachegrind", metavar="FILE", help="Write a profile that KCachegrind opens.")
 ]
@@ -41,7 +43,7 @@ FailIf = Annotated[
 @options.takes_launch
 def analyze(
     request: "Request",
-    device: options.DeviceName = None,
+    devices: OneDevice = None,
     device_set: options.DeviceSet = None,
     exact: options.Exact = False,
     warm: options.Warm = False,
@@ -49,7 +51,9 @@ def analyze(
     runaway_limit: options.RunawayLimit = None,
     json_file: options.JsonFile = None,
     html_file: options.HtmlFile = None,
-    cachegrind_file: CachegrindFile = None,
+    cachegrind_file: # A list, so that a second -d is refused and does not quietly replace the first.
+OneDevice = Annotated[list[str] | None, typer.Option("--device", "-d", metavar="DEVICE", help=options.DEVICE_HELP)]
+CachegrindFile = None,
     editor: Editor = False,
     fail_if: FailIf = None,
 ) -> None:
@@ -60,6 +64,9 @@ def analyze(
     from linefill import api
     from linefill.launch import is_folder_of_launches
 
+    if len(set(devices or ())) > 1:
+        raise InputError("analyze takes one device", "`linefill compare` sets several side by side.")
+    device = devices[0] if devices else None
     editor_file = STANDARD_OUTPUT if editor else None
     outputs = Outputs(
         {"json": json_file, "html": html_file, "cachegrind": cachegrind_file, "editor": editor_file}

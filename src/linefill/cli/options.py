@@ -21,11 +21,11 @@ def _option(*names: str, metavar: str, help: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=help, show_default=False)
 
 
-_DEVICE = "An id or alias that `linefill devices` lists, or a device file."
+DEVICE_HELP = "An id or alias that `linefill devices` lists, or a device file."
 _LAUNCH = "A launch file, a .cl file, an Oclgrind .sim file or an Intercept Layer replay folder."
 
-DeviceName = Annotated[str | None, _option("--device", "-d", metavar="DEVICE", help=_DEVICE)]
-DeviceNames = Annotated[Texts, _option("--device", "-d", metavar="DEVICE", help=f"{_DEVICE} Repeats.")]
+DeviceName = Annotated[str | None, _option("--device", "-d", metavar="DEVICE", help=DEVICE_HELP)]
+DeviceNames = Annotated[Texts, _option("--device", "-d", metavar="DEVICE", help=f"{DEVICE_HELP} Repeats.")]
 DeviceSet = Annotated[
     Texts,
     _option(

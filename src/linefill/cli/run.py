@@ -39,7 +39,7 @@ def run(
     from linefill.launch.saving import save_buffers, typed_buffers
 
     if save:
-        check_writable(save / "buffer.npy")
+        check_writable(save / "NAME.npy")
     gpu = api.choose_device(request, device, options.assignments(device_set, "--device-set"), required=False)
     with progress_bar() as progress:
         result = api.run_request(request, gpu, options.instruction_limit(runaway_limit), progress)

@@ -189,6 +189,10 @@ def _build(description: dict[str, Any], figures: dict[str, Figure]) -> Device:
         for name, field in figure_fields().items()
         if field.required and name not in figures and name.rpartition(".")[0] in ("", *tables)
     ]
+    if missing and all(name.startswith("texture.") for name in missing):
+        raise InputError(
+            "the device has no texture cache to change", f"To add one, also give {', '.join(missing)}."
+        )
     if missing:
         more = f" and {len(missing) - 6} more" if len(missing) > 6 else ""
         raise InputError(

@@ -10,10 +10,10 @@ MAX_QUOTED = 60
 def closest(word: str, known: Iterable[str]) -> str | None:
     by_lower = {name.lower(): name for name in reversed(list(known))}
     word = word.lower()[:200]
-    matches = difflib.get_close_matches(word, by_lower, cutoff=0.7)
-    matches.sort(key=lambda match: sorted(match) != sorted(word))  # swapped letters come first
-    if not matches and len(word) > 2:
-        matches = sorted((name for name in by_lower if word in name), key=len)
+    longer = sorted((name for name in by_lower if word in name and len(word) > 2), key=len)
+    close = difflib.get_close_matches(word, by_lower, cutoff=0.7)
+    close.sort(key=lambda match: sorted(match) != sorted(word))  # swapped letters come first
+    matches = [name for name in longer if name.startswith(word)] + close + longer
     return by_lower[matches[0]] if matches else None
 
 

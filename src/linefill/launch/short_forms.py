@@ -1,5 +1,6 @@
 """The short ways to give an argument, such as an array, a file name or a count."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from linefill.inputs.spelling import keyword, quoted
 from linefill.launch.context import Context
+from linefill.launch.formulas import names_in
 from linefill.launch.images import extents_of
 from linefill.model.errors import InputError
 from linefill.model.kernel import Parameter
@@ -32,7 +34,7 @@ def spelt_out(parameter: Parameter, spec: Any, context: Context) -> dict[str, An
     if parameter.kind in ("buffer", "image"):
         if isinstance(spec, np.ndarray | bytes | bytearray):
             return {"data": spec}
-        if isinstance(spec, Path) or (is_text and FILE_NAME.search(spec.strip())):
+        if isinstance(spec, Path) or (is_text and _is_file_name(spec, context)):
             return {"file": spec}
         if is_text and keyword(spec) in ("random", "range", "zeros") and spec not in context.params:
             return {"fill": spec}
@@ -62,6 +64,14 @@ def spelt_out(parameter: Parameter, spec: Any, context: Context) -> dict[str, An
     )
 
 
+def _is_file_name(text: str, context: Context) -> bool:
+    """Without a suffix, text is a file only if it could not be a count."""
+    is_count = names_in(text) <= context.params.keys() or any(
+        p.name == text for p in context.signature.parameters
+    )
+    return bool(FILE_NAME.search(text.strip())) or (not is_count and os.path.isfile(context.folder / text))  # noqa: PTH113
+
+
 def _is_count(value: Any) -> bool:
     """1024 and 1e6 are counts. 0 and 1.0 were meant as contents, and a NumPy scalar for another argument."""
-    return not isinstance(value, np.number) and value >= (1 if isinstance(value, int) else 1000)
+    return not isinstance(value, np.number | bool) and value >= (1 if isinstance(value, int) else 1000)

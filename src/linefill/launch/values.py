@@ -85,7 +85,9 @@ def pack(spec: Any, declared: ValueType, params: Params, what: str) -> bytes:
             raise InputError(f"{what} is a {declared.name} passed by value, but an array is given")
         spec = spec.ravel().tolist()
     if isinstance(spec, str) and declared.width > 1:
-        spec = split_list(spec)
+        literal = re.fullmatch(r"(?:\(\w+\)\s*)?[({\[](.*,.*)[)}\]]", spec.strip())  # (float2)(1, 2)
+        is_list = literal and len(split_list(spec)) == 1
+        spec = split_list(literal[1] if literal and is_list else spec)
     items = list(spec) if isinstance(spec, list | tuple) else [spec]
     stored = np.zeros(declared.size_bytes // dtype.itemsize, dtype)
     if len(items) not in (1, declared.width, stored.size):
