@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 BATCH = 50  # launches that are open at once; each holds its data files open
 
 # A list, so that a second -d is refused and does not quietly replace the first.
-OneDevice = Annotated[list[str] | None, typer.Option("--device", "-d", metavar="DEVICE", help=options.DEVICE_HELP)]
+OneDevice = Annotated[
+    list[str] | None, typer.Option("--device", "-d", metavar="DEVICE", help=options.DEVICE_HELP)
+]
 CachegrindFile = Annotated[
     str | None, typer.Option("--cachegrind", metavar="FILE", help="Write a profile that KCachegrind opens.")
 ]
@@ -51,9 +53,7 @@ def analyze(
     runaway_limit: options.RunawayLimit = None,
     json_file: options.JsonFile = None,
     html_file: options.HtmlFile = None,
-    cachegrind_file: # A list, so that a second -d is refused and does not quietly replace the first.
-OneDevice = Annotated[list[str] | None, typer.Option("--device", "-d", metavar="DEVICE", help=options.DEVICE_HELP)]
-CachegrindFile = None,
+    cachegrind_file: CachegrindFile = None,
     editor: Editor = False,
     fail_if: FailIf = None,
 ) -> None:
