@@ -38,8 +38,8 @@ def test_the_verdict_comes_first_then_faults_then_findings():
 
 def test_a_gain_says_whether_it_is_simulated_or_a_bound():
     text = flowed(profile())
-    assert "uncoalesced at turn.cl:5:18 (at most 2.5x, a bound)" in text
-    assert "local-size in the launch (1.20x faster, simulated)" in text
+    assert "uncoalesced (at most 2.5x, a bound) at turn.cl:5:18" in text
+    assert "local-size (1.20x faster, simulated) in the launch" in text
 
 
 def test_bytes_shares_and_occupancy():
@@ -83,6 +83,12 @@ def test_it_names_the_cache_size_that_would_hold_the_working_set():
     small = profile(device=replace(handmade.WITH_WARPS, l1_bytes=4096))
     assert "An L1 of 64 KiB would miss 13% instead of 100%" in flowed(small)
     assert "would miss" not in flowed(profile())
+
+
+def test_a_long_line_with_an_access_wraps():
+    source = "x = " + " + ".join(f"in[{n}]" for n in range(12)) + ";"
+    text = report.to_text(profile(sites=(site(source_line=1),), sources={"turn.cl": source}))
+    assert re.search(r"\n +│ +.*in\[11\];\n", text)
 
 
 def test_only_the_costliest_accesses_are_listed():

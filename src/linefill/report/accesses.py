@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from linefill.model.profile import DeviceSummary, SiteProfile
+from linefill.model.profile import DeviceSummary, Profile, SiteProfile
 from linefill.model.quantities import bytes_text, count_text, counted, figures, percent_text
 
 _SMALL_GAP_LINES = 1  # takes no more room than the mark for a gap
@@ -36,7 +36,7 @@ def label(site: SiteProfile) -> str:
 def distinct_label(site: SiteProfile, neighbours: Sequence[SiteProfile], code: str) -> str:
     """Says no more than it takes to tell the accesses of one line apart."""
     text = label(site)
-    twins = [other for other in neighbours if other is not site and label(other) == text]
+    twins = [s for s in neighbours if s.buffer == site.buffer and s.kind == site.kind and s is not site]
     if any(twin.column != site.column for twin in twins):
         expression = _expression(site, code)
         text = f"{site.kind} {expression}" if expression else f"{text}, col {site.column}"
@@ -99,6 +99,11 @@ def cells(site: SiteProfile, device: DeviceSummary) -> tuple[str, ...]:
         "-" if banked else bytes_text(site.dram_read_bytes + site.dram_write_bytes),
         percent_text(site.time_share),
     )
+
+
+def by_cost(profile: Profile) -> list[SiteProfile]:
+    """The accesses that ran, the costliest first."""
+    return sorted((site for site in profile.sites if site.requests), key=lambda site: -site.time_share)
 
 
 def by_source_line(sites: Iterable[SiteProfile]) -> dict[str, dict[int, list[SiteProfile]]]:

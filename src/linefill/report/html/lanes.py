@@ -78,9 +78,9 @@ def _line_caption(rows: list[CacheLine], used_bytes: int, device: DeviceSummary)
     touched = counted(len(rows), "cache line")
     if fill_noun(device) == "sector":
         touched = f"{counted(sectors, 'sector')} in {touched}"
-    usage = f"uses {bytes_text(used_bytes)} of their {bytes_text(sectors * device.sector_bytes)}"
-    if sectors == 1:
-        usage = usage.replace("their", "its")
+    fetched_bytes = sectors * device.sector_bytes
+    used = "all" if used_bytes == fetched_bytes else bytes_text(used_bytes)
+    usage = f"uses {used} of {'its' if sectors == 1 else 'their'} {bytes_text(fetched_bytes)}"
     if device.warp_width == 1:
         return (
             f"Each thread goes to the cache by itself, for up to {device.max_access_bytes} B at a time. "

@@ -35,11 +35,12 @@ class Line(NamedTuple):
 
 
 class Listing:
+    MOST_PICTURES = 64  # each can take 16 KB
+
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
-        self.sites = [site for site in profile.sites if site.requests]
+        self.sites = accesses.by_cost(profile)
         self._numbers = {id(site): number for number, site in enumerate(self.sites)}
-        self.costliest = max(self.sites, key=lambda site: site.time_share, default=None)
 
     def anchor(self, site: SiteProfile) -> str:
         return f"access-{self._numbers[id(site)]}"

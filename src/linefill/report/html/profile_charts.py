@@ -9,7 +9,6 @@ from matplotlib.ticker import LogLocator, MaxNLocator
 from linefill.model.profile import MissCurve, Profile
 from linefill.model.quantities import bytes_text, count_text, figures, percent_text
 from linefill.report import summary
-from linefill.report.accesses import fill_noun
 from linefill.report.html.drawing import BLUE, GREY, ORANGE, RED, Chart, chart, label, word_ticks
 
 _SIZE_INCHES = (4.4, 2.7)
@@ -23,9 +22,11 @@ def charts(profile: Profile) -> Iterator[Chart]:
             "Compulsory: the first touch. Capacity: the cache is too small. "
             "Conflict: it is large enough, but too many lines fall on one set."
         )
-        yield Chart("Why loads miss", caption, _causes(misses, fill_noun(profile.device)))
+        yield Chart("Why loads miss", caption, _causes(misses))
     for curve in profile.miss_curves:
-        answer = summary.working_set_sentence(curve, profile.device) or "Little or not at all."
+        answer = (
+            summary.working_set_sentence(curve, profile.device) or "Conflicts aside, hardly or not at all."
+        )
         caption = f"{answer} The curve is the share of loads that miss in a fully associative cache."
         if curve.size_bytes:
             svg = _curve(curve, summary.cache_bytes(curve, profile.device))
@@ -48,7 +49,7 @@ def _misses_by_buffer(profile: Profile) -> dict[str, Counter[str]]:
 
 
 @chart(*_SIZE_INCHES)
-def _causes(axes: Axes, bars: dict[str, Counter[str]], noun: str) -> None:
+def _causes(axes: Axes, bars: dict[str, Counter[str]]) -> None:
     rows, starts = range(len(bars)), [0] * len(bars)
     for cause, colour in _CAUSE_COLOURS.items():
         widths = [counts[cause] for counts in bars.values()]
@@ -56,7 +57,7 @@ def _causes(axes: Axes, bars: dict[str, Counter[str]], noun: str) -> None:
         starts = [start + width for start, width in zip(starts, widths, strict=True)]
     axes.set_yticks(rows, [label(name, longest=22) for name in bars])
     axes.set_ylim(max(len(bars), 3) - 0.5, -0.5)
-    axes.set_xlabel(f"{noun}s missed")
+    axes.set_xlabel("misses, for the buffers with the most")
     axes.grid(axis="y", visible=False)
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     word_ticks(axes.xaxis, count_text)

@@ -52,11 +52,9 @@ def _fault(fault: Fault, sources: Mapping[str, str]) -> Group:
 
 def _finding(finding: Finding, with_gain: bool) -> Group:
     place = summary.place_text(finding.file, finding.source_line, finding.column)
-    heading = Text.assemble(
-        words(finding.id, "bold yellow"), words(f" {'at' if finding.source_line else 'in'} {place}")
-    )
-    if with_gain:
-        heading.append(" ").append_text(words(f"({summary.gain_text(finding)})", "green"))
+    gain = f" ({summary.gain_text(finding)})" if with_gain else ""
+    where = f" {'at' if finding.source_line else 'in'} {place}"
+    heading = Text.assemble(words(finding.id, "bold yellow"), words(gain, "green"), words(where))
     return Group(heading, words(finding.message), *_remedy(finding.remedy))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from textwrap import dedent
+from textwrap import dedent, wrap
 
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions
@@ -11,9 +11,11 @@ from rich.text import Text
 from linefill.model.profile import Profile, SiteProfile
 from linefill.model.quantities import percent_text
 from linefill.report import accesses
+from linefill.report.plain import printable
 from linefill.report.terminal.layout import words
 
 MOST_ACCESSES = 24
+_MOST_ROWS = 3
 _COSTLY_SHARE = 0.25
 
 
@@ -24,7 +26,7 @@ class Listing:
     profile: Profile
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
-        executed = sorted((site for site in self.profile.sites if site.requests), key=lambda s: -s.time_share)
+        executed = accesses.by_cost(self.profile)
         shown, hidden = executed[:MOST_ACCESSES], executed[MOST_ACCESSES:]
         device = self.profile.device
         headings = accesses.headings(device)
@@ -49,16 +51,26 @@ class Listing:
             for number, code in zip(run, codes, strict=True):
                 sites = sites_by_line.get(number, [])
                 if sites or code:
-                    line = Text.assemble(
-                        (f"{number:>{digits}} │ ", "dim"), words(code, "" if sites else "dim")
-                    )
-                    line.truncate(width, overflow="ellipsis")
-                    yield line
+                    yield from _code(f"{number:>{digits}}", code, bool(sites), width)
                 for site in sites:
                     name = accesses.distinct_label(site, sites, accesses.line_of(lines, number))
                     label = words(f"{'':{digits}} │   > {name}")
                     style = "bold red" if site.time_share >= _COSTLY_SHARE else "cyan"
                     yield from _row(label, accesses.cells(site, self.profile.device), widths, width, style)
+
+
+def _code(number: str, code: str, has_accesses: bool, width: int) -> Iterator[Text]:
+    """A line with accesses may take a few rows; any other is cut short."""
+    room, indent = max(width - len(number) - 3, 20), " " * min(len(code) - len(code.lstrip()) + 8, 16)
+    code = printable(code[: room * (_MOST_ROWS + 1)])
+    rows = wrap(
+        code, room, subsequent_indent=indent, break_on_hyphens=False, max_lines=_MOST_ROWS, placeholder=" …"
+    )
+    for index, row in enumerate(rows if has_accesses and rows else [code]):
+        gutter = f"{' ' * len(number) if index else number} │ "
+        line = Text.assemble((gutter, "dim"), (row, "" if has_accesses else "dim"))
+        line.truncate(width, overflow="ellipsis")
+        yield line
 
 
 def _row(label: Text, cells: Sequence[str], widths: Sequence[int], width: int, style: str) -> Iterator[Text]:
