@@ -5,25 +5,28 @@ import numpy as np
 from linefill.model import device
 from linefill.simulator.caches import build_cache, build_shadow, granule, shift_of
 from linefill.simulator.engine.dram import Clock, Dram
-from linefill.simulator.engine.footprint import UNLIMITED, Extent, Footprint, Line
-from linefill.simulator.engine.gpu import NEVER, Dispatcher, Gpu, Group
+from linefill.simulator.engine.footprint import UNLIMITED, USE_BATCH, Extent, Footprint, Line, Use
+from linefill.simulator.engine.gpu import NEVER, Coming, Dispatcher, Gpu, Group
 from linefill.simulator.engine.l1 import L1, LINE_LOCKS, Core
 from linefill.simulator.engine.l2 import L2, Unit
 from linefill.simulator.engine.packer import Warp
+from linefill.simulator.engine.prefetch import MOST_LINES
 from linefill.simulator.engine.program import Traffic
-from linefill.simulator.engine.structs import zeros
+from linefill.simulator.engine.structs import view, zeros
 from linefill.simulator.packing import MemoryMap, build_packer
 from linefill.simulator.plan import Plan
 from linefill.simulator.scene import Scene
 
 SHORTEST_QUANTUM_CYCLES = 32
+HOST_CACHE_BYTES = 1 << 20
 
 
 def build_gpu(scene: Scene, plan: Plan) -> Gpu:
     figures, warps = scene.device, scene.machine.warps_per_group
     memory, slots = MemoryMap(scene, plan.cores), plan.cores * scene.group_slots
     # Shorter than a trip to the L2 and back, so that no core misses what another did before it.
-    clock = Clock(quantum=max(figures.l2.latency_cycles, SHORTEST_QUANTUM_CYCLES))
+    quantum = max(figures.l2.latency_cycles, SHORTEST_QUANTUM_CYCLES)
+    clock = Clock(quantum=quantum, shortest=quantum)
     l2 = _build_l2(scene, plan, memory, clock)
     l1 = _build_l1(scene, plan, memory, l2, figures.l1, scene.residency.l1_bytes)
     texture = figures.texture
@@ -49,6 +52,12 @@ def build_gpu(scene: Scene, plan: Plan) -> Gpu:
         group_warps=warps,
         warps=zeros(Warp, slots * warps),
         queues=np.full(slots * warps + 2 * plan.cores, NEVER),
+        prefetches=view(l1.cache.ways).nbytes + view(l2.cache.ways).nbytes > HOST_CACHE_BYTES and not __import__("os").environ.get("NOPF"),
+        coming=Coming(
+            warps=zeros(int, scene.group_slots * warps + 1),
+            lines=zeros(int, MOST_LINES),
+            places=zeros(int, 2 * MOST_LINES),
+        ),
         local_latency=figures.local.latency_cycles,
         pipe_slack=figures.l1.latency_cycles,
     )
@@ -144,4 +153,4 @@ def _build_footprint(scene: Scene, plan: Plan, memory: MemoryMap) -> Footprint:
     for extent, buffer in zip(extents, scene.buffers, strict=False):
         if buffer.size_bytes <= scene.shared_l2_bytes:
             extent["quota_bytes"] = min(buffer.size_bytes * plan.first_touch_share, UNLIMITED)
-    return Footprint(lines=zeros(Line, memory.size_bytes // scene.device.l2.line_bytes + 1), extents=extents)
+    return Footprint(lines=zeros(Line, memory.size_bytes // scene.device.l2.line_bytes + 1), extents=extents, uses=zeros(Use, USE_BATCH))

@@ -8,6 +8,7 @@ WORD_BYTES = 1 << WORD_SHIFT
 MODULO, SCATTERED, XOR = range(3)
 EMPTY = -1 << 32  # the key of a way that holds no line
 LOW_HALF = 0xFFFFFFFF
+PLACE_BITS = 28
 # Multiplying by 2^32 over the golden ratio spreads any run of evenly spaced numbers almost evenly.
 GOLDEN = 0x9E3779B1
 
@@ -27,7 +28,7 @@ class Way(Struct):
     dirty: U32
     used: U32  # words that work-items asked for
     writer: U32  # the step that last wrote here
-    read_in: U16  # the low bits of the quantum in which it was last read
+    read_in: U16  # about when it was last read
     opens_page: U16  # whether writing it back opens a DRAM page
 
 
@@ -91,18 +92,30 @@ def set_of(cache: Cache, line: int) -> int:
 
 
 @inlined
+def first_place(cache: Cache, copy: int, line: int) -> int:
+    return (copy * cache.sets + set_of(cache, line)) * cache.associativity
+
+
+@inlined
+def rank(cache: Cache, place: int, line: int) -> int:
+    """Highest for the line itself, then by age. The age stays right when the clock's low half wraps."""
+    key = cache.keys[place]
+    return (key >> 32 == line) << 62 | ((cache.clock - key) & LOW_HALF) << PLACE_BITS | place
+
+
+@inlined
 def look_up(cache: Cache, copy: int, line: int) -> int:
     """The place of the way that holds the line, or else of the way that it should replace."""
-    first = (copy * cache.sets + set_of(cache, line)) * cache.associativity
-    keys = cache.keys
-    for place in range(first, first + cache.associativity):
-        if keys[place] >> 32 == line:
-            return place
-    oldest = 0
-    for way in range(cache.associativity):
-        age = (cache.clock - keys[first + way]) & LOW_HALF  # stays right when the clock's low half wraps
-        oldest = max(oldest, age << 16 | way)
-    return first + (oldest & 0xFFFF)
+    place = first_place(cache, copy, line)
+    end, best = place + cache.associativity, 0
+    while place + 4 <= end:  # no branch depends on the lines, since the host could not predict it
+        first_pair = max(rank(cache, place, line), rank(cache, place + 1, line))
+        best = max(best, first_pair, max(rank(cache, place + 2, line), rank(cache, place + 3, line)))
+        place += 4
+    while place < end:
+        best = max(best, rank(cache, place, line))
+        place += 1
+    return best & ((1 << PLACE_BITS) - 1)
 
 
 @inlined

@@ -4,8 +4,8 @@ from linefill.simulator.engine.dram import book, served
 from linefill.simulator.engine.gpu import Dispatcher, Gpu, enqueue
 from linefill.simulator.engine.l1 import Core
 from linefill.simulator.engine.native import compiled, inlined
-from linefill.simulator.engine.packer import begin_group
-from linefill.simulator.engine.program import AT_BARRIER, RUNNING
+from linefill.simulator.engine.packer import begin_group, pack_warp
+from linefill.simulator.engine.program import AT_BARRIER
 
 
 @inlined
@@ -30,8 +30,8 @@ def start_warps(gpu: Gpu, core: Core, time: float) -> None:
     while core.free_warps and group.started_warps < gpu.group_warps:
         warp_slot = slot * gpu.group_warps + group.started_warps
         warp = gpu.warps[warp_slot]
-        warp.group_slot, warp.index, warp.status = slot, group.started_warps, RUNNING
-        warp.next = warp.end = 0
+        warp.group_slot, warp.index = slot, group.started_warps
+        pack_warp(gpu.packer, warp, warp_slot)
         warp.cache_loads_done = warp.local_loads_done = 0.0
         enqueue(gpu, core, warp_slot, core.next_start)
         core.next_start += gpu.dispatcher.warp_interval
@@ -78,7 +78,7 @@ def release_barrier(gpu: Gpu, core: Core, slot: int) -> None:
         for index in range(gpu.group_warps):
             warp_slot = slot * gpu.group_warps + index
             if gpu.warps[warp_slot].status == AT_BARRIER:
-                gpu.warps[warp_slot].status = RUNNING
+                pack_warp(gpu.packer, gpu.warps[warp_slot], warp_slot)
                 enqueue(gpu, core, warp_slot, group.barrier_time + gpu.dispatcher.barrier_cycles)
 
 

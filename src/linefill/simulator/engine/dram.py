@@ -5,15 +5,18 @@ from linefill.simulator.engine.native import inlined
 from linefill.simulator.engine.structs import Array, Struct
 
 FULLEST = 0.9  # beyond this load, the wait is the backlog itself
+BUSY_LOAD, CALM_TURNOVER, LONGEST_QUANTA = 0.6, 0.1, 16
 LOAD_MEMORY = 0.75  # how much of the measured load is carried from one quantum to the next
 
 
 class Clock(Struct):
-    """Cores are simulated one after another for a quantum, so what they share sees their requests out of order."""
+    """Cores are simulated in turn, a quantum each, so what they share sees their requests out of order."""
 
     start: float
     quantum: float
     quanta: int
+    shortest: float
+    booked: float  # the latest that any shared unit is busy until
 
 
 class Dram(Struct):
@@ -35,13 +38,30 @@ class Dram(Struct):
 @inlined
 def book(clock: Clock, busy_until: float, cycles: float) -> float:
     """When a shared unit is free again. It may do the work at any time in the quantum."""
-    return max(busy_until, clock.start) + cycles
+    busy_until = max(busy_until, clock.start) + cycles
+    clock.booked = max(clock.booked, busy_until)
+    return busy_until
 
 
 @inlined
 def served(clock: Clock, busy_until: float, time: float) -> float:
     """Only work that overflows the quantum delays a request, or the order of cores would."""
     return max(time, busy_until - clock.quantum)
+
+
+@inlined
+def start_quantum(clock: Clock, start: float, turnover: float) -> None:
+    """While no shared unit is near a queue, longer quanta change little and keep the host's caches warm.
+
+    `turnover` is the share of the resident groups that ended in the last one.
+    """
+    load = (clock.booked - clock.start) / clock.quantum
+    if load > BUSY_LOAD or turnover > 2 * CALM_TURNOVER:
+        clock.quantum = max(clock.quantum / 4, clock.shortest)
+    elif turnover < CALM_TURNOVER and clock.quantum < min(clock.shortest * LONGEST_QUANTA, start / LONGEST_QUANTA):
+        clock.quantum *= 2
+    clock.start = clock.booked = start
+    clock.quanta += 1
 
 
 @inlined

@@ -1,10 +1,11 @@
 """Which lines of which buffer were ever touched, and how a sample's first touches stand for the launch's."""
 
 from linefill.simulator.engine.cache import WORD_BYTES, Granule, count_parts
-from linefill.simulator.engine.native import count_bits, entry_point, inlined
-from linefill.simulator.engine.structs import U16, U32, Array, Struct
+from linefill.simulator.engine.native import compiled, count_bits, entry_point, inlined
+from linefill.simulator.engine.structs import U16, U32, Array, Struct, prefetch
 
 UNLIMITED = 1e30
+USE_BATCH = 256
 
 
 class Line(Struct):
@@ -12,7 +13,13 @@ class Line(Struct):
 
     fetched: U32  # words that were ever in the L2
     used: U32  # words that work-items read or wrote
-    last_core: U16  # the highest that asked the L2 for it, plus one
+    last_core: U16  # the highest that used it, plus one
+
+
+class Use(Struct):
+    line: U32
+    words: U32
+    core: int
 
 
 class Extent(Struct):
@@ -31,6 +38,29 @@ class Footprint(Struct):
     lines: Array[Line]
     extents: Array[Extent]  # ascending; the last is for local and private memory
     progress: float  # the share of the sample's work that has begun
+    uses: Array[Use]  # not yet entered in `lines`: the host does such scattered updates faster in a batch
+    use_count: int
+
+
+@compiled
+def enter_uses(footprint: Footprint) -> None:
+    for index in range(footprint.use_count):
+        prefetch(footprint.lines, footprint.uses[index].line)
+    for index in range(footprint.use_count):
+        use = footprint.uses[index]
+        history = footprint.lines[use.line]
+        history.used |= use.words
+        history.last_core = max(history.last_core, use.core + 1)
+    footprint.use_count = 0
+
+
+@inlined
+def note_use(footprint: Footprint, line: int, words: int, core: int) -> None:
+    use = footprint.uses[footprint.use_count]
+    use.line, use.words, use.core = line, words, core
+    footprint.use_count += 1
+    if footprint.use_count == USE_BATCH:
+        enter_uses(footprint)
 
 
 @inlined
@@ -50,7 +80,7 @@ def within_quota(footprint: Footprint, extent: Extent) -> bool:
 def measure_lines(
     footprint: Footprint, sector: Granule, first: int, end: int, first_core: int
 ) -> tuple[int, int, int]:
-    """In a range of lines: bytes used, bytes of the sectors used, and lines that cores from `first_core` up used."""
+    """The bytes used, the bytes of the sectors used, and the lines that cores from `first_core` up used."""
     words = sectors = lines = 0
     for line in range(first, end):
         history = footprint.lines[line]

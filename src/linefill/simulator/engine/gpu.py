@@ -41,6 +41,14 @@ class Dispatcher(Struct):
     full_work: float
 
 
+class Coming(Struct):
+    """Scratch lists of what a core will touch next."""
+
+    warps: Array[int]
+    lines: Array[int]
+    places: Array[int]
+
+
 class Gpu(Struct):
     packer: Packer
     dispatcher: Dispatcher
@@ -55,6 +63,8 @@ class Gpu(Struct):
     group_warps: int
     warps: Array[Warp]  # by core, group slot and index
     queues: Array[int]  # for each core, a binary heap
+    prefetches: bool
+    coming: Coming
     local_latency: float
     pipe_slack: float  # how far a warp may run ahead of its stores
     time: float  # the latest that anything ended

@@ -16,6 +16,7 @@ from linefill.simulator.engine.cache import (
     use,
     whole_parts,
 )
+from linefill.simulator.engine.footprint import note_use
 from linefill.simulator.engine.l2 import L2, Unit, occupy, read, update, write
 from linefill.simulator.engine.native import compiled, count_bits, inlined
 from linefill.simulator.engine.program import ATOMIC, LOAD, STORE
@@ -114,8 +115,6 @@ def send(l1: L1, core: Core, step: int, kind: int, line: int, words: int, time: 
         l2_line, l2_words = l2_piece(l1, line, words, piece)
         if not l2_words:
             continue
-        history = l2.footprint.lines[l2_line]
-        history.last_core = max(history.last_core, core.number + 1)
         if kind == LOAD:
             start = cross_read_link(l1, core, step, l2_words, time)
             done = max(done, read(l2, step, core.partition, l2_line, l2_words, start))
@@ -149,10 +148,11 @@ def send_miss(l1: L1, core: Core, step: int, kind: int, line: int, words: int, t
 
 
 @compiled
-def note_used(l1: L1, line: int, words: int) -> None:
+def note_used(l1: L1, core: int, line: int, words: int) -> None:
     for piece in range(l2_pieces(l1)):
         l2_line, l2_words = l2_piece(l1, line, words, piece)
-        l1.l2.footprint.lines[l2_line].used |= l2_words
+        if l2_words:
+            note_use(l1.l2.footprint, l2_line, l2_words, core)
 
 
 @inlined
@@ -169,7 +169,7 @@ def bring_in(l1: L1, core: Core, step: int, line: int, words: int, time: float) 
     use(cache, place, line)
     if words & ~way.used:
         way.used |= words
-        note_used(l1, line, words)
+        note_used(l1, core.number, line, words)
     return way
 
 
@@ -196,7 +196,7 @@ def drop(l1: L1, core: Core, line: int, words: int) -> None:
     place = look_up(l1.cache, core.number, line)
     if line_at(l1.cache, place) == line:
         invalidate(l1.cache, place)
-    note_used(l1, line, words)
+    note_used(l1, core.number, line, words)
 
 
 @compiled

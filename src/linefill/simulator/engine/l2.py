@@ -116,7 +116,7 @@ def bring_in(l2: L2, step: int, partition: int, line: int, time: float) -> tuple
 @inlined
 def read_slice(l2: L2, step: int, partition: int, line: int, words: int, time: float) -> tuple[Way, float]:
     way, time = bring_in(l2, step, partition, line, time)
-    cycles, quantum = max(l2.line_cycles, data_cycles(l2, words)), l2.clock.quanta & 0xFFFF
+    cycles, quantum = max(l2.line_cycles, data_cycles(l2, words)), int(time / l2.clock.shortest) & 0xFFFF
     if way.read_in == quantum and not words & ~way.valid:
         cycles *= l2.merged_share
     way.read_in = quantum
@@ -147,11 +147,19 @@ def fetch(l2: L2, step: int, way: Way, line: int, missing: int, time: float) -> 
 
 
 @inlined
+def arrival_of(l2: L2, way: Way, words: int, time: float) -> float:
+    """A core that was simulated earlier may have asked later, so no wait is longer than a fetch of one's own."""
+    if not words & way.arriving:
+        return time
+    return min(way.ready, served(l2.clock, l2.dram.busy_until, time + l2.dram.queue_wait) + l2.dram.latency)
+
+
+@inlined
 def read_home(l2: L2, step: int, home: int, line: int, words: int, time: float) -> tuple[float, int]:
     """When the words are there, and which sectors were not."""
     way, time = read_slice(l2, step, home, line, words, time)
     missing = missing_sectors(l2.cache, way, words)
-    arrival = way.ready if words & way.arriving else time
+    arrival = arrival_of(l2, way, words, time)
     if missing:
         time = fetch(l2, step, way, line, missing, time)
     return max(time, arrival), missing
@@ -166,7 +174,7 @@ def read(l2: L2, step: int, partition: int, line: int, words: int, time: float) 
     else:
         copy, time = read_slice(l2, step, partition, line, words, time)
         missing = whole_parts(l2.dram.burst, missing_sectors(l2.cache, copy, words))
-        arrival = copy.ready if words & copy.arriving else time
+        arrival = arrival_of(l2, copy, words, time + l2.far_latency) if words & copy.arriving else time
         if missing:
             time, missed = read_home(l2, step, home, line, missing, time + l2.far_latency)
             fill(copy, missing, time)

@@ -7,6 +7,7 @@ to compile and to run. Every integer reads as int64, so that mixed signs never t
 import mmap
 import operator
 import typing
+from contextlib import suppress
 from functools import cache
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
@@ -16,6 +17,7 @@ from numba import types
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
 from numba.extending import (
     NativeValue,
+    intrinsic,
     lower_builtin,
     lower_getattr_generic,
     lower_setattr_generic,
@@ -29,6 +31,7 @@ U8 = Annotated[int, "u1"]
 U16 = Annotated[int, "u2"]
 I32 = Annotated[int, "i4"]
 U32 = Annotated[int, "u4"]
+HUGE_PAGE_BYTES = 2 << 20
 Item = TypeVar("Item")
 
 
@@ -76,10 +79,17 @@ class Struct:
             self._record[name] = value
 
 
-def zeros(kind: Any, count: int) -> NDArray[Any]:
-    """Storage for an Array. Pages are committed when first touched, so a sparse table costs little."""
+def zeros(kind: Any, count: int, sparse: bool = False) -> NDArray[Any]:
+    """Storage for an Array, aligned to a page. Of a sparse one, only the pages that are touched take memory."""
     dtype = kind.dtype if _is_struct(kind) else _storage(kind)
-    return np.frombuffer(mmap.mmap(-1, max(count, 1) * dtype.itemsize, access=mmap.ACCESS_COPY), dtype, count)
+    size_bytes = max(count, 1) * dtype.itemsize
+    if sparse or size_bytes < HUGE_PAGE_BYTES // 8 or not hasattr(mmap, "MADV_HUGEPAGE"):
+        return np.frombuffer(mmap.mmap(-1, size_bytes, access=mmap.ACCESS_COPY), dtype, count)
+    # The engine's accesses are scattered, and with small pages most would miss the host's TLB.
+    memory = mmap.mmap(-1, (size_bytes // HUGE_PAGE_BYTES + 2) * HUGE_PAGE_BYTES, access=mmap.ACCESS_COPY)
+    with suppress(OSError):
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(memory, dtype, count, -np.frombuffer(memory, np.uint8).ctypes.data % HUGE_PAGE_BYTES)
 
 
 def view(array: Array[Any]) -> NDArray[Any]:
@@ -215,3 +225,14 @@ def _set_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     item = signature.args[0].item
     _Place(context, builder, _item_address(builder, item, *values[:2]), item, str(item)).store(values[2])
     return context.get_dummy_value()
+
+
+@intrinsic
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """Reads an item for nothing, so that it is in the host's caches. A prefetch hint may be dropped."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.load_atomic(_item_address(builder, array.item, *values), "monotonic", 1)  # which LLVM keeps
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), generate

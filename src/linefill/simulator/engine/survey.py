@@ -1,6 +1,7 @@
 """Runs one group to its end without caches or time, to count its requests."""
 
 from linefill.simulator.engine.cache import LOW_HALF
+from linefill.simulator.engine.footprint import enter_uses
 from linefill.simulator.engine.gpu import Gpu
 from linefill.simulator.engine.l1 import note_used
 from linefill.simulator.engine.native import compiled, entry_point
@@ -17,8 +18,9 @@ def mark_loads(gpu: Gpu, warp: Warp) -> None:
         if step.kind == LOAD:
             for line in range(at + 1, at + 1 + count):
                 l1 = gpu.texture if step.route == TEXTURE else gpu.l1
-                note_used(l1, operations[line] >> 32, operations[line] & LOW_HALF)
+                note_used(l1, 0, operations[line] >> 32, operations[line] & LOW_HALF)
         at += 1 + count
+    enter_uses(gpu.l2.footprint)
 
 
 @entry_point

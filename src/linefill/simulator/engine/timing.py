@@ -1,7 +1,8 @@
 """The main loop: each core takes its earliest warp and runs it until it has to wait."""
 
 from linefill.simulator.engine.dispatch import end_warp, reach_barrier, start_group
-from linefill.simulator.engine.dram import end_quantum
+from linefill.simulator.engine.dram import end_quantum, start_quantum
+from linefill.simulator.engine.footprint import enter_uses
 from linefill.simulator.engine.gpu import Gpu, dequeue, earliest, enqueue
 from linefill.simulator.engine.l1 import Core, atomic, load, store
 from linefill.simulator.engine.native import compiled, entry_point, inlined
@@ -14,6 +15,7 @@ from linefill.simulator.engine.packer import (
     Warp,
     pack_warp,
 )
+from linefill.simulator.engine.prefetch import prefetch_quantum
 from linefill.simulator.engine.program import (
     AT_BARRIER,
     BANKED,
@@ -126,16 +128,19 @@ def take_turn(gpu: Gpu, core: Core, warp_slot: int) -> None:
 def run_quantum(gpu: Gpu) -> None:
     clock = gpu.clock
     end, next_start = clock.start + clock.quantum, 1e300
-    clock.quanta += 1
+    ended_before = gpu.dispatcher.ended_groups
     for turn in range(gpu.core_count):
         core = gpu.cores[(turn + clock.quanta) % gpu.core_count]  # no core is always the last in a queue
+        if gpu.prefetches and earliest(gpu, core) < end:
+            prefetch_quantum(gpu, core, end)
         while earliest(gpu, core) < end:
             take_turn(gpu, core, dequeue(gpu, core))
         if core.queued_warps:
             next_start = min(next_start, earliest(gpu, core))
     if next_start < 1e300:
         end_quantum(gpu.l2.dram, next_start - clock.start)
-        clock.start = next_start
+        turnover = (gpu.dispatcher.ended_groups - ended_before) / (gpu.core_count * gpu.group_slots)
+        start_quantum(clock, next_start, turnover)
 
 
 @inlined
@@ -143,16 +148,20 @@ def spent(gpu: Gpu) -> float:
     return gpu.effort + gpu.packer.effort + gpu.l2.effort
 
 
+@inlined
+def has_ended(gpu: Gpu) -> bool:
+    return gpu.dispatcher.ended_groups == gpu.dispatcher.groups or gpu.packer.program.stopped[0] != 0
+
+
 @entry_point
 def simulate(gpu: Gpu, until_effort: float) -> bool:
-    """Goes on until the effort is spent. Returns whether the groups have all ended, or the kernel ran away."""
+    """Goes on until the effort is spent. Returns whether all groups have ended, or one ran away."""
     dispatcher = gpu.dispatcher
     if not dispatcher.started_groups:
         for place in range(gpu.group_slots * gpu.core_count):
             start_group(gpu, gpu.cores[place % gpu.core_count], place * dispatcher.group_interval)
-    while dispatcher.ended_groups < dispatcher.groups and not gpu.packer.program.stopped[0]:
-        if spent(gpu) >= until_effort:
-            return False
+    while not has_ended(gpu) and spent(gpu) < until_effort:
         gpu.l2.footprint.progress = dispatcher.started_groups / dispatcher.groups
         run_quantum(gpu)
-    return True
+    enter_uses(gpu.l2.footprint)
+    return has_ended(gpu)

@@ -1,0 +1,96 @@
+"""Warms the host's caches for the requests that a core is about to make. It changes no result.
+
+A large GPU's tags outgrow the host's caches, and one look-up after another would wait for each in turn.
+"""
+
+from linefill.simulator.engine.cache import Cache, first_place, line_at, look_up
+from linefill.simulator.engine.gpu import PLACE_BITS, TIME_FRACTIONS, Coming, Gpu, core_warps, queue_start
+from linefill.simulator.engine.l1 import Core
+from linefill.simulator.engine.l2 import L2, home_of
+from linefill.simulator.engine.native import compiled, inlined
+from linefill.simulator.engine.packer import COUNT_MASK, COUNT_SHIFT, STEP_MASK, Warp
+from linefill.simulator.engine.program import CACHED, LOAD, NO_ACCESS
+from linefill.simulator.engine.structs import Array, prefetch
+
+MOST_LINES = 1024
+HOST_LINE_KEYS, HOST_LINE_WAYS = 8, 2  # in 64 bytes
+WORDS_AHEAD = 40
+MISSES_OFTEN = 0.2
+
+
+@inlined
+def list_turn(gpu: Gpu, core: Core, warp: Warp, places: int, lines: int) -> tuple[int, int]:
+    """Adds the L1 sets of the warp's next turn to the lists, and the lines that will probably reach the L2."""
+    operations, l1, l2, coming = gpu.packer.operations, gpu.l1.cache, gpu.l2, gpu.coming
+    at, turns = warp.next, 0
+    while at < warp.end:
+        index = operations[at] & STEP_MASK
+        step = l2.steps[index]
+        count = 0 if step.route == NO_ACCESS else (operations[at] >> COUNT_SHIFT) & COUNT_MASK
+        turns += step.takes_turn
+        if turns > 1 or places + count > MOST_LINES:
+            break
+        sectors = gpu.packer.program.requests[index].sectors
+        goes_on = step.kind != LOAD or l2.traffic[index].missed_sectors > MISSES_OFTEN * sectors
+        for entry in range(at + 1, at + 1 + count * goes_on * (step.route == CACHED)):
+            line = operations[entry] >> 32
+            coming.places[places] = first_place(l1, core.number, line)
+            coming.lines[lines] = line << l1.line_shift >> l2.cache.line_shift
+            places, lines = places + 1, lines + 1
+        at += 1 + count
+    return places, lines
+
+
+@inlined
+def prefetch_sets(cache: Cache, places: Array[int], count: int) -> None:
+    for way in range(0, cache.associativity, HOST_LINE_KEYS):
+        for index in range(count):
+            prefetch(cache.keys, places[index] + way)
+
+
+@inlined
+def prefetch_l2(l2: L2, coming: Coming, partition: int, lines: int) -> None:
+    cache, count = l2.cache, 0
+    for index in range(lines):
+        line = coming.lines[index]
+        coming.places[count] = first_place(cache, partition, line)
+        coming.places[count + 1] = first_place(cache, home_of(l2, line), line)
+        count += 1 + (home_of(l2, line) != partition)
+    prefetch_sets(cache, coming.places, count)
+    count = missing = 0
+    for index in range(lines):
+        line = coming.lines[index]
+        coming.places[count] = place = look_up(cache, partition, line)
+        count += 1
+        if line_at(cache, place) != line:
+            coming.lines[missing] = line
+            missing += 1
+            if home_of(l2, line) != partition:
+                coming.places[count] = look_up(cache, home_of(l2, line), line)
+                count += 1
+    for index in range(count):
+        prefetch(cache.ways, coming.places[index])
+    for index in range(missing):
+        prefetch(l2.footprint.lines, coming.lines[index])
+
+
+@compiled
+def prefetch_quantum(gpu: Gpu, core: Core, end: float) -> None:
+    """The loops that read are short, so that the host has many reads under way."""
+    start, first_warp, coming = queue_start(gpu, core), core.number * core_warps(gpu), gpu.coming
+    end_key, due = int(end * TIME_FRACTIONS) << PLACE_BITS, 0
+    for place in range(start, start + core.queued_warps):
+        coming.warps[due] = first_warp + (gpu.queues[place] & ((1 << PLACE_BITS) - 1))
+        due += gpu.queues[place] < end_key
+    for index in range(due):
+        warp = gpu.warps[coming.warps[index]]
+        for at in range(warp.next, min(warp.end, warp.next + WORDS_AHEAD), HOST_LINE_KEYS):
+            prefetch(gpu.packer.operations, at)
+    places = lines = 0
+    for index in range(due):
+        places, lines = list_turn(gpu, core, gpu.warps[coming.warps[index]], places, lines)
+    prefetch_sets(gpu.l1.cache, coming.places, places)
+    for way in range(0, min(gpu.l1.cache.associativity, HOST_LINE_KEYS), HOST_LINE_WAYS):
+        for index in range(places):
+            prefetch(gpu.l1.cache.ways, coming.places[index] + way)
+    prefetch_l2(gpu.l2, coming, core.partition, lines)
