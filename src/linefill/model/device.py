@@ -131,6 +131,7 @@ class Dram(Part, frozen=True, kw_only=True):
     page_bytes: Count
     page_miss_bytes: Cycles  # a transfer that opens a page takes at least as long as moving this many
     open_pages: Count = 16  # how many it can keep open, or wait with so as to serve them together
+    jitter_cycles: Cycles = 0  # the part of its latency that varies from one access to the next
     queue_cycles: Cycles = 0  # the mean wait at half load
 
 

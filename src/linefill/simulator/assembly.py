@@ -4,7 +4,7 @@ import numpy as np
 
 from linefill.model import device
 from linefill.simulator.caches import build_cache, build_shadow, granule, shift_of
-from linefill.simulator.engine.dram import Clock, Dram
+from linefill.simulator.engine.dram import WAITS, Clock, Dram
 from linefill.simulator.engine.footprint import UNLIMITED, USE_BATCH, Extent, Footprint, Line, Use
 from linefill.simulator.engine.gpu import NEVER, Coming, Dispatcher, Gpu, Group
 from linefill.simulator.engine.l1 import L1, LINE_LOCKS, Core
@@ -52,7 +52,7 @@ def build_gpu(scene: Scene, plan: Plan) -> Gpu:
         group_warps=warps,
         warps=zeros(Warp, slots * warps),
         queues=np.full(slots * warps + 2 * plan.cores, NEVER),
-        prefetches=view(l1.cache.ways).nbytes + view(l2.cache.ways).nbytes > HOST_CACHE_BYTES and not __import__("os").environ.get("NOPF"),
+        prefetches=view(l1.cache.ways).nbytes + view(l2.cache.ways).nbytes > HOST_CACHE_BYTES,
         coming=Coming(
             warps=zeros(int, scene.group_slots * warps + 1),
             lines=zeros(int, MOST_LINES),
@@ -67,7 +67,10 @@ def _build_dispatcher(scene: Scene, plan: Plan) -> Dispatcher:
     figures = scene.device.dispatch
     slots = np.arange(plan.cores * scene.group_slots).reshape(plan.cores, -1)
     return Dispatcher(
-        ranges=np.array(plan.ranges, np.int64).ravel(),
+        windows=np.array([(window.start, window.stop) for window in plan.windows], np.int64).ravel(),
+        row_groups=scene.cores,
+        next_rows=zeros(int, plan.cores),
+        most_lead=2 * scene.residency.groups * plan.cores,
         groups=plan.groups,
         whole_groups=scene.residency.whole_groups,
         group_interval=figures.group_interval_cycles * scene.cores / plan.cores,
@@ -140,7 +143,9 @@ def _build_dram(figures: device.Device, plan: Plan) -> Dram:
         page_miss_cycles=dram.page_miss_bytes * cycles_per_byte,
         page_slots=page_slots,
         open_pages=zeros(int, page_slots),
-        latency=max(dram.latency_cycles - figures.l2.latency_cycles, 0),
+        latency=max(dram.latency_cycles - figures.l2.latency_cycles - dram.jitter_cycles, 0),
+        jitter_cycles=dram.jitter_cycles,
+        spreads=-np.log((np.arange(WAITS) + 0.5) / WAITS),
         queue_cycles=dram.queue_cycles,
     )
 

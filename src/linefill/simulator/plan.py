@@ -13,25 +13,22 @@ MOST_WINDOWS, WINDOW_WAVES = 4, 2
 @dataclass(frozen=True)
 class Plan:
     cores: int
-    ranges: tuple[tuple[int, int], ...]  # of group numbers
+    windows: tuple[range, ...]  # of rows: groups go to the cores a row at a time
+    groups: int
     core_groups: int  # how many groups the launch would give these cores
     # For each buffer: how many bytes of the device's fetches one of these cores' stands for.
     weights: tuple[float, ...]
     l2_share: float = 1.0
     first_touch_share: float = inf  # of a buffer that fits the L2: the most that DRAM supplies
 
-    @property
-    def groups(self) -> int:
-        return sum(end - first for first, end in self.ranges)
-
 
 def whole_launch(scene: Scene) -> Plan:
     groups = scene.launch.groups
-    return Plan(scene.cores, ((0, groups),), groups, (1.0,) * len(scene.buffers))
+    return Plan(scene.cores, (range(ceil(groups / scene.cores)),), groups, groups, (1.0,) * len(scene.buffers))
 
 
 def choose_groups(scene: Scene, affordable: float, most_cores: int) -> Plan:
-    """Groups go to the cores a row at a time. A sample is some rows, and of each the first few columns."""
+    """A sample is some rows, and of each the first few columns."""
     groups, depth = scene.launch.groups, scene.residency.groups
     rows = ceil(groups / scene.cores)
 
@@ -46,14 +43,10 @@ def choose_groups(scene: Scene, affordable: float, most_cores: int) -> Plan:
             if affordable < min(FEWEST_CORES if waves > 1 else 1, cores) * sample_rows:
                 sample_rows = rows_for(waves)
         cores = max(min(int(affordable / sample_rows), cores), 1)
-    ranges = []
-    for window in _windows(rows, sample_rows, depth):
-        if cores == scene.cores:
-            ranges.append((window.start * cores, min(window.stop * cores, groups)))
-        else:
-            ranges += [(row * scene.cores, min(row * scene.cores + cores, groups)) for row in window]
+    windows = _windows(rows, sample_rows, depth)
     core_groups = (rows - 1) * cores + min(groups - (rows - 1) * scene.cores, cores)
-    return Plan(cores, tuple(ranges), core_groups, (1.0,) * len(scene.buffers))
+    sampled = core_groups - (rows - sample_rows) * cores if windows[-1].stop == rows else sample_rows * cores
+    return Plan(cores, tuple(windows), sampled, core_groups, (1.0,) * len(scene.buffers))
 
 
 def _windows(rows: int, sample_rows: int, depth: int) -> list[range]:

@@ -9,16 +9,20 @@ from linefill.simulator.engine.program import AT_BARRIER
 
 
 @inlined
-def take_group(dispatcher: Dispatcher) -> int:
-    if (
-        dispatcher.started_groups == 0
-        or dispatcher.next_group == dispatcher.ranges[2 * dispatcher.next_range - 1]
-    ):
-        dispatcher.next_group = dispatcher.ranges[2 * dispatcher.next_range]
-        dispatcher.next_range += 1
+def take_group(dispatcher: Dispatcher, core: Core, cores: int) -> int:
+    """Round-robin, except that a core which is far ahead, or at the end, takes the longest-waiting group."""
+    next_rows, column = dispatcher.next_rows, core.number
+    while next_rows[dispatcher.first_waiting % cores] > dispatcher.first_waiting // cores:
+        dispatcher.first_waiting += 1
+    if next_rows[column] * cores + column >= min(dispatcher.first_waiting + dispatcher.most_lead, dispatcher.groups):
+        column = dispatcher.first_waiting % cores
+    row, window = next_rows[column], 0
+    next_rows[column] += 1
     dispatcher.started_groups += 1
-    dispatcher.next_group += 1
-    return dispatcher.next_group - 1
+    while row >= dispatcher.windows[window + 1] - dispatcher.windows[window]:
+        row -= dispatcher.windows[window + 1] - dispatcher.windows[window]
+        window += 2
+    return (dispatcher.windows[window] + row) * dispatcher.row_groups + column
 
 
 @compiled
@@ -49,7 +53,7 @@ def start_group(gpu: Gpu, core: Core, time: float) -> bool:
         return False
     core.free_groups -= 1
     slot = dispatcher.free_slots[core.number * gpu.group_slots + core.free_groups]
-    begin_group(gpu.packer, slot, take_group(dispatcher))
+    begin_group(gpu.packer, slot, take_group(dispatcher, core, gpu.core_count))
     group = gpu.groups[slot]
     group.running_warps, group.started_warps, group.waiting_warps = gpu.group_warps, 0, 0
     group.barrier_time = group.end_time = 0.0

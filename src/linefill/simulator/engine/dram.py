@@ -6,6 +6,7 @@ from linefill.simulator.engine.structs import Array, Struct
 
 FULLEST = 0.9  # beyond this load, the wait is the backlog itself
 BUSY_LOAD, CALM_TURNOVER, LONGEST_QUANTA = 0.6, 0.1, 16
+WAITS = 256
 LOAD_MEMORY = 0.75  # how much of the measured load is carried from one quantum to the next
 
 
@@ -29,6 +30,8 @@ class Dram(Struct):
     latency: float  # beyond that of an L2 hit, when idle
     queue_cycles: float  # the mean wait at half load
     queue_wait: float
+    jitter_cycles: float
+    spreads: Array[float]  # WAITS samples of an exponential distribution with a mean of 1
     busy_until: float
     cycles: float
     cycles_before: float  # this quantum
@@ -71,6 +74,12 @@ def opens_page(dram: Dram, line: int) -> bool:
     opens = dram.open_pages[slot] != page
     dram.open_pages[slot] = page
     return opens
+
+
+@inlined
+def wait_of(dram: Dram, line: int) -> float:
+    """Waits vary, and a warp or a group is as slow as its unluckiest line."""
+    return dram.queue_wait + dram.jitter_cycles * dram.spreads[scramble(line) >> 8 & (WAITS - 1)]
 
 
 @inlined

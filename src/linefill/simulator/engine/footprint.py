@@ -37,7 +37,6 @@ class Extent(Struct):
 class Footprint(Struct):
     lines: Array[Line]
     extents: Array[Extent]  # ascending; the last is for local and private memory
-    progress: float  # the share of the sample's work that has begun
     uses: Array[Use]  # not yet entered in `lines`: the host does such scattered updates faster in a batch
     use_count: int
 
@@ -69,11 +68,6 @@ def extent_of(footprint: Footprint, line: int) -> Extent:
     while line >= footprint.extents[index].end_line:
         index += 1
     return footprint.extents[index]
-
-
-@inlined
-def within_quota(footprint: Footprint, extent: Extent) -> bool:
-    return extent.fresh_bytes < extent.quota_bytes * footprint.progress
 
 
 @entry_point

@@ -21,10 +21,13 @@ class Group(Struct):
 
 
 class Dispatcher(Struct):
-    ranges: Array[int]  # the groups to simulate: first and end, first and end, ...
-    range_count: int
-    next_range: int
-    next_group: int
+    """The groups stand in rows, with a column for each core."""
+
+    row_groups: int  # on the whole device
+    windows: Array[int]  # the rows to simulate: first and end, first and end, ...
+    next_rows: Array[int]  # for each column
+    first_waiting: int  # among the groups to simulate
+    most_lead: int
     groups: int
     started_groups: int
     ended_groups: int

@@ -15,8 +15,8 @@ from linefill.simulator.engine.cache import (
     use,
     whole_parts,
 )
-from linefill.simulator.engine.dram import Clock, Dram, book, opens_page, served, transfer, transfer_cycles
-from linefill.simulator.engine.footprint import Footprint, extent_of, within_quota
+from linefill.simulator.engine.dram import Clock, Dram, book, opens_page, served, transfer, transfer_cycles, wait_of
+from linefill.simulator.engine.footprint import Footprint, extent_of
 from linefill.simulator.engine.native import compiled, count_bits, inlined
 from linefill.simulator.engine.program import Step, Traffic
 from linefill.simulator.engine.shadow import Shadow, follows, note_access, note_eviction, note_load
@@ -131,7 +131,7 @@ def fetch(l2: L2, step: int, way: Way, line: int, missing: int, time: float) -> 
     history, extent = l2.footprint.lines[line], extent_of(l2.footprint, line)
     fresh, weight = missing & ~history.fetched, extent.weight
     history.fetched |= words
-    if fresh == missing and not within_quota(l2.footprint, extent):
+    if fresh == missing and extent.fresh_bytes >= extent.quota_bytes:
         way.valid |= words
         return time
     size_bytes = count_parts(dram.burst, words) * dram.burst.size_bytes * weight
@@ -142,16 +142,16 @@ def fetch(l2: L2, step: int, way: Way, line: int, missing: int, time: float) -> 
     traffic.dram_read_bytes += size_bytes
     traffic.dram_cycles += cycles
     l2.effort += DRAM_EFFORT
-    fill(way, words, transfer(dram, l2.clock, cycles, time + dram.queue_wait) + dram.latency)
+    fill(way, words, transfer(dram, l2.clock, cycles, time + wait_of(dram, line)) + dram.latency)
     return way.ready
 
 
 @inlined
-def arrival_of(l2: L2, way: Way, words: int, time: float) -> float:
+def arrival_of(l2: L2, way: Way, line: int, words: int, time: float) -> float:
     """A core that was simulated earlier may have asked later, so no wait is longer than a fetch of one's own."""
     if not words & way.arriving:
         return time
-    return min(way.ready, served(l2.clock, l2.dram.busy_until, time + l2.dram.queue_wait) + l2.dram.latency)
+    return min(way.ready, served(l2.clock, l2.dram.busy_until, time + wait_of(l2.dram, line)) + l2.dram.latency)
 
 
 @inlined
@@ -159,7 +159,7 @@ def read_home(l2: L2, step: int, home: int, line: int, words: int, time: float) 
     """When the words are there, and which sectors were not."""
     way, time = read_slice(l2, step, home, line, words, time)
     missing = missing_sectors(l2.cache, way, words)
-    arrival = arrival_of(l2, way, words, time)
+    arrival = arrival_of(l2, way, line, words, time)
     if missing:
         time = fetch(l2, step, way, line, missing, time)
     return max(time, arrival), missing
@@ -174,7 +174,7 @@ def read(l2: L2, step: int, partition: int, line: int, words: int, time: float) 
     else:
         copy, time = read_slice(l2, step, partition, line, words, time)
         missing = whole_parts(l2.dram.burst, missing_sectors(l2.cache, copy, words))
-        arrival = arrival_of(l2, copy, words, time + l2.far_latency) if words & copy.arriving else time
+        arrival = arrival_of(l2, copy, line, words, time + l2.far_latency) if words & copy.arriving else time
         if missing:
             time, missed = read_home(l2, step, home, line, missing, time + l2.far_latency)
             fill(copy, missing, time)

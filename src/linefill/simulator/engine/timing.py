@@ -161,7 +161,6 @@ def simulate(gpu: Gpu, until_effort: float) -> bool:
         for place in range(gpu.group_slots * gpu.core_count):
             start_group(gpu, gpu.cores[place % gpu.core_count], place * dispatcher.group_interval)
     while not has_ended(gpu) and spent(gpu) < until_effort:
-        gpu.l2.footprint.progress = dispatcher.started_groups / dispatcher.groups
         run_quantum(gpu)
     enter_uses(gpu.l2.footprint)
     return has_ended(gpu)
