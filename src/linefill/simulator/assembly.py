@@ -59,6 +59,7 @@ def build_gpu(scene: Scene, plan: Plan) -> Gpu:
             places=zeros(int, 2 * MOST_LINES),
         ),
         local_latency=figures.local.latency_cycles,
+        request_cycles=1 / figures.l1.requests_per_cycle,
         pipe_slack=figures.l1.latency_cycles,
     )
 
@@ -93,6 +94,7 @@ def _build_l1(
         outstanding=outstanding,
         miss_ends=zeros(float, plan.cores * outstanding),
         link_cycles_per_byte=1 / scene.device.l2.bytes_per_cycle,
+        fill_cycles=scene.device.l1.fill_cycles,
         store_slack=scene.device.l2.latency_cycles,
         atomics_in_l1=scene.device.atomics.level == "l1",
         line_locks=zeros(Unit, LINE_LOCKS),
@@ -122,6 +124,7 @@ def _build_l2(scene: Scene, plan: Plan, memory: MemoryMap, clock: Clock) -> L2:
         slices=zeros(Unit, slices),
         write_ports=zeros(Unit, slices),
         write_cost=figures.write_cost,
+        partial_write_cost=figures.partial_write_cost,
         merged_share=1 / figures.merged_reads,
         line_cycles=crowd * slices / figures.slices / figures.slice_lines_per_cycle,
         atomic_units=zeros(Unit, slices),

@@ -33,6 +33,7 @@ def read_out(scene: Scene, run: Run) -> Simulation:
             cores=run.plan.cores,
             share=float(ratio(whole.timed.runs @ steps.instructions, instructions, 1)),
         ),
+        effort=run.effort,
         time_ns=whole.cycles * 1000 / device.clock_mhz + device.dispatch.kernel_overhead_ns,
         utilisation=whole.utilisation,
         sites=sites,

@@ -60,6 +60,7 @@ class Simulation:
     residency: Residency
     sampled: bool
     sample: Sample
+    effort: float  # what it cost, in units of `Settings.effort`
     time_ns: float
     utilisation: dict[Unit, float]
     sites: tuple[SiteCounts, ...]  # as in the kernel

@@ -16,11 +16,11 @@ from linefill.simulator.engine.structs import view
 from linefill.simulator.engine.timing import simulate
 from linefill.simulator.plan import Plan, choose_groups, whole_launch
 from linefill.simulator.scene import Scene
-from linefill.simulator.survey import SLICE_EFFORT, Survey, survey_groups, visit_ends
+from linefill.simulator.survey import SLICE_EFFORT, Survey, survey_groups, visit_groups
 
-EXACT_BUDGET = 3e9  # a launch within this is simulated whole
-SAMPLE_BUDGET = 2e9
-SURVEY_BUDGET = PILOT_BUDGET = 2e8
+EXACT_BUDGET = 2.4e9  # a launch within this is simulated whole
+SAMPLE_BUDGET = 1.5e9
+SURVEY_BUDGET = PILOT_BUDGET = 1.5e8
 OVERRUN = 2.5  # times its budget, a run that was misjudged is cut short
 STATE_BYTES = 500e6  # for the resident work-items' values and private arrays
 
@@ -32,10 +32,15 @@ class Run:
     survey: Survey
     finished: bool  # whether all the plan's groups ran to their end
 
+    @property
+    def effort(self) -> float:
+        """As a share of what a sample may cost."""
+        return _spent(self.gpu) / SAMPLE_BUDGET
+
 
 def run_launch(scene: Scene, settings: Settings, progress: Progress) -> Run:
     exact, warm, effort = settings.exact, settings.warm, settings.effort
-    survey = survey_groups(scene, SURVEY_BUDGET * effort, not exact, progress)
+    survey = survey_groups(scene, 0 if exact else SURVEY_BUDGET * effort, progress)
     scene.machine.reset()
     work = survey.mean.work(scene) * scene.launch.groups
     core_state_bytes = scene.group_slots * scene.machine.group_state_bytes
@@ -61,13 +66,20 @@ def run_launch(scene: Scene, settings: Settings, progress: Progress) -> Run:
         finished = _advance(gpu, SAMPLE_BUDGET * OVERRUN * effort, work, progress)
     if not finished or plan.groups < scene.launch.groups:
         scene.machine.reset()
-        visit_ends(scene, progress)
+        # Most accesses out of bounds are at the ends, and a group that lags may be one that never ends.
+        groups = view(gpu.groups)
+        lagging = sorted(groups["number"][groups["running_warps"] > 0].tolist())[:1]
+        visit_groups(scene, [0, scene.launch.groups - 1, *lagging], progress)
     return Run(gpu, plan, survey, finished)
+
+
+def _spent(gpu: Gpu) -> float:
+    return gpu.effort + gpu.packer.effort + gpu.l2.effort
 
 
 def _advance(gpu: Gpu, budget: float, work: float, progress: Progress) -> bool:
     while True:
-        spent = gpu.effort + gpu.packer.effort + gpu.l2.effort
+        spent = _spent(gpu)
         if simulate(gpu, min(spent + SLICE_EFFORT, budget)):
             return True
         if spent + SLICE_EFFORT >= budget:

@@ -1,5 +1,6 @@
 """A kernel's segments as the engine's table of steps, with what the analysis needs to know of each."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,9 +15,10 @@ from linefill.simulator.compiler import operations as ops
 from linefill.simulator.compiler.addresses import Addresses
 from linefill.simulator.compiler.costs import Costs, float_operations
 from linefill.simulator.compiler.dataflow import Dataflow
+from linefill.simulator.compiler.predication import Part, stretches
 from linefill.simulator.compiler.registers import estimate_registers
 from linefill.simulator.compiler.requests import Requests, Transfer, access_of
-from linefill.simulator.compiler.schedule import Phase, schedule_segments
+from linefill.simulator.compiler.schedule import Phase, schedule
 from linefill.simulator.engine import l1, program
 from linefill.simulator.engine.program import Segment, Step
 
@@ -59,22 +61,24 @@ class _Builder:
             name: number for number, name in enumerate(dict.fromkeys(s.buffer for s in kernel.sites))
         }
         self.steps: list[dict[str, float]] = []
-        self.sites: list[int] = []
 
     def build(self) -> Steps:
         segments = self.machine.segments
-        schedules = schedule_segments(
-            [segment.instructions for segment in segments], self.costs, self.requests
-        )
+        found = stretches(segments, self.costs, self.device.compiler.predicated_instructions)
+        schedules = schedule(found, self.costs, self.requests)
         start = schedules[0][0]
-        start.cost = start.cost.then(ops.Cost(others=2 + len(self.kernel.signature.parameters)))
+        start.cost = start.cost.then(ops.START).then(ops.Cost(others=len(self.kernel.signature.parameters), depth=0))
+        instructions = np.zeros(len(segments))
+        for stretch, phases in zip(found, schedules, strict=True):
+            instructions[stretch[0].segment] = sum(phase.cost.issued for phase in phases)
+            self._add_stretch(stretch, phases)
+        step_segments = np.array([step["segment"] for step in self.steps], np.intp)
         table = np.zeros(len(segments), Segment.dtype)
-        instructions = np.array([sum(phase.cost.issued for phase in phases) for phases in schedules], float)
-        for row, segment, phases in zip(table, segments, schedules, strict=True):
-            row["first_step"] = len(self.steps)
-            self._add_segment(phases, segment.accesses)
-            row["end_step"], row["rows"] = len(self.steps), len(segment.accesses)
-        lane_effort = table["rows"] * ACCESS_LANE_EFFORT + instructions * OPERATION_LANE_EFFORT
+        table["end_step"] = np.bincount(step_segments, minlength=len(segments)).cumsum()
+        table["first_step"][1:] = table["end_step"][:-1]
+        table["rows"] = [len(segment.accesses) for segment in segments]
+        sizes = np.array([sum(self.costs.of(i).issued for i in segment.instructions) for segment in segments])
+        lane_effort = table["rows"] * ACCESS_LANE_EFFORT + sizes * OPERATION_LANE_EFFORT
         table["effort"] = (
             SEGMENT_EFFORT + table["rows"] * ACCESS_EFFORT + lane_effort * self.device.warp_width
         )
@@ -87,8 +91,8 @@ class _Builder:
         return Steps(
             segments=table,
             steps=steps,
-            step_segments=np.repeat(np.arange(len(table)), table["end_step"] - table["first_step"]),
-            step_sites=np.array(self.sites, np.intp),
+            step_segments=step_segments,
+            step_sites=np.array([step.get("site", NO_SITE) for step in self.steps], np.intp),
             instructions=instructions,
             float_operations=np.array([sum(map(float_operations, s.instructions)) for s in segments], float),
             accesses=tuple((number, access, self._size_bytes(access)) for number, access in accesses),
@@ -96,44 +100,56 @@ class _Builder:
             registers=estimate_registers(self.costs, self.device),
         )
 
-    def _add_segment(self, phases: list[Phase], accesses: Sequence[Instruction]) -> None:
+    def _add_stretch(self, stretch: Sequence[Part], phases: list[Phase]) -> None:
+        """Transfers stay in their segments. A phase begins before the first of its transfers that is met."""
+        arithmetic, begun = self._arithmetic(phases), 0
+        transfers = defaultdict(list)
+        for number, phase in enumerate(phases):
+            for segment, transfer in phase.transfers:
+                transfers[segment].append((number, transfer))
+        # A warp issues predicated code even if no lane runs it, so the stretch's first step pays for it all.
+        first: dict[str, float] = defaultdict(float, segment=stretch[0].segment)
+        self.steps.append(first)
+        for part in stretch:
+            own: list[tuple[int, Transfer | None]] = list(transfers[part.segment])
+            for number, transfer in own + [(len(phases) - 1, None)] * (part is stretch[-1]):
+                takes_turn = number >= begun or self.device.dispatch.scheduler == "round-robin"
+                for step in arithmetic[begun : number + 1]:
+                    if part.predicate is not None:
+                        for field in ("issue_cycles", "slow_cycles"):
+                            first[field] += step.pop(field)
+                    self._add_arithmetic(part.segment, step)
+                begun = max(begun, number + 1)
+                if transfer:
+                    self._add_transfer(part, transfer, takes_turn)
+                    if part.predicate is not None:
+                        first["idle_requests"] += len(list(transfer.pieces()))
+
+    def _add_arithmetic(self, segment: int, step: dict[str, float]) -> None:
+        last = self.steps[-1]
+        if last["segment"] != segment or "waits" in last:
+            self.steps.append(last := {"segment": segment})
+        for field, value in step.items():
+            last[field] = last.get(field, 0) + value
+
+    def _arithmetic(self, phases: list[Phase]) -> list[dict[str, float]]:
+        """The pipes overlap from phase to phase, so the busiest one over the whole stretch sets the pace."""
         rates, width = self.device.arithmetic, self.device.warp_width
         total = ops.Cost(*map(sum, zip(*(phase.cost for phase in phases), strict=True)))
-        # The pipes overlap from phase to phase, so the busiest one over the whole segment sets the pace.
-        busiest = max(
-            total.issued / rates.issue_lanes,
-            total.floats / rates.float_lanes,
-            total.integers / rates.integer_lanes,
-        )
+        busiest = max(total.issued / rates.issue_lanes, total.floats / rates.float_lanes, total.integers / rates.integer_lanes)
         slowest = max(total.doubles / rates.double_lanes, total.specials / rates.special_lanes)
         schedulers = max(rates.issue_lanes / width, 1)  # a warp has the use of one
-        follows_request = False
+        steps = []
         for phase in phases:
-            if not follows_request:
-                self.steps.append({})
-                self.sites.append(NO_SITE)
             cost = phase.cost
-            issue_cycles = width * busiest * cost.issued / max(total.issued, 1e-9)
-            slow_cycles = (
-                width * slowest * (cost.doubles + cost.specials) / max(total.doubles + total.specials, 1e-9)
-            )
+            issue_cycles = width * busiest * cost.issued / (total.issued or 1)
+            slow_cycles = width * slowest * (cost.doubles + cost.specials) / (total.doubles + total.specials or 1)
             latency = max(cost.depth * rates.latency_cycles, max(issue_cycles, slow_cycles) * schedulers)
-            self.steps[-1] |= {
-                "waits": phase.waits,
-                "issue_cycles": issue_cycles,
-                "slow_cycles": slow_cycles,
-                "latency": latency,
-            }
-            first = len(self.steps)
-            for transfer in phase.transfers:
-                self._add_transfer(transfer, accesses[transfer.rows[0]])
-            follows_request = len(self.steps) > first
-            for step in self.steps[
-                first : None if self.device.dispatch.scheduler == "round-robin" else first + 1
-            ]:
-                step["takes_turn"] = True
+            steps.append({"waits": phase.waits, "issue_cycles": issue_cycles, "slow_cycles": slow_cycles, "latency": latency})
+        return steps
 
-    def _add_transfer(self, transfer: Transfer, instruction: Instruction) -> None:
+    def _add_transfer(self, part: Part, transfer: Transfer, takes_turn: bool) -> None:
+        instruction = self.machine.segments[part.segment].accesses[transfer.rows[0]]
         access = access_of(instruction)
         returns_data = access.kind == "load" or bool(self.costs.dataflow.users[instruction.name or ""])
         route, layout = self._route(access)
@@ -141,9 +157,12 @@ class _Builder:
         if policy == "evict" and access.space == "private":
             policy = "back"  # or every spilled value would go to the L2 and back
         for offset, size in [(0, self._size_bytes(access))] if access.space == "image" else transfer.pieces():
-            self.sites.append(access.site)
             self.steps.append(
                 {
+                    "segment": part.segment,
+                    "site": access.site,
+                    "prepaid": part.predicate is not None,
+                    "takes_turn": takes_turn,
                     "route": route,
                     "kind": KINDS[access.kind],
                     "layout": layout,

@@ -1,8 +1,8 @@
 """A few groups from all over the launch, run to their end, tell how much work the rest is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from math import inf, prod
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -67,36 +67,33 @@ class Survey:
     example_addresses: NDArray[Any]
 
 
-def survey_groups(scene: Scene, budget: float, must_finish: bool, progress: Progress) -> Survey:
+def survey_groups(scene: Scene, budget: float, progress: Progress) -> Survey:
     gpu = build_gpu(scene, replace(whole_launch(scene), cores=1, l2_share=0))
     groups = _scattered_groups(scene.launch.group_counts)
-    _run_group(gpu, next(groups), True, inf if must_finish else budget, progress)
+    _run_group(gpu, next(groups), True, progress)
     first, count = Tally.of(gpu), 1
     lines = (scene.lines_of(buffer) for buffer in scene.buffers)
     read_bytes = tuple(
         measure_lines(gpu.l2.footprint, gpu.l2.cache.sector, r.start, r.stop, 0)[0] for r in lines
     )
-    for group in groups if must_finish else ():
+    for group in groups:
         if gpu.packer.effort * (count + 1) / count > budget or scene.machine.stopped[0]:
             break
-        _run_group(gpu, group, False, inf, progress)
+        _run_group(gpu, group, False, progress)
         count += 1
     examples = view(gpu.packer.program.example_addresses)
     return Survey(Tally.of(gpu) * (1 / count), gpu.packer.effort / count, first, read_bytes, examples)
 
 
-def visit_ends(scene: Scene, progress: Progress) -> None:
-    """Runs the first and the last group, where most accesses out of bounds are."""
-    gpu = build_gpu(scene, replace(whole_launch(scene), cores=1, l2_share=0))
-    for group in dict.fromkeys([0, scene.launch.groups - 1]):
-        _run_group(gpu, group, False, inf, progress)
+def visit_groups(scene: Scene, groups: Iterable[int], progress: Progress) -> None:
+    """Runs them for their faults alone."""
+    for group in dict.fromkeys(groups):
+        for _ in scene.machine.execute(range(group, group + 1)):
+            progress("Running a long work-group", None)
 
 
-def _run_group(gpu: Gpu, group: int, marks_loads: bool, budget: float, progress: Progress) -> None:
-    while (
-        not survey_group(gpu, group, marks_loads, gpu.packer.effort + SLICE_EFFORT)
-        and gpu.packer.effort < budget
-    ):
+def _run_group(gpu: Gpu, group: int, marks_loads: bool, progress: Progress) -> None:
+    while not survey_group(gpu, group, marks_loads, gpu.packer.effort + SLICE_EFFORT):
         progress("Running a long work-group", None)
         group = -1
 

@@ -36,6 +36,8 @@ MULTIPLY = Cost(floats=1)  # integers multiply in the float pipe
 SPECIAL = Cost(specials=1, depth=4.5)
 CONVERSION = Cost(specials=1, depth=4.5)
 BRANCH = Cost(others=1, depth=3)
+JUMP_DEPTH = 2  # after everything before it, until the next instruction is fetched
+START = Cost(others=2, depth=25)  # the stack pointer, and the first fetch of the arguments
 INTEGER_DIVISION = Cost(floats=4, integers=5, depth=10)  # once the divisor's reciprocal is known
 INTEGER_RECIPROCAL = Cost(floats=3, integers=2, specials=3, depth=20)
 WORK_ITEM_ID = Cost(others=1, depth=6)

@@ -1,4 +1,4 @@
-"""The order in which a warp issues a segment: loads as early as they can go, then a wait for them."""
+"""The order in which a warp issues a stretch of code: loads as early as they can go, then a wait for them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -9,8 +9,11 @@ from linefill.simulator.compiler import operations as ops
 from linefill.simulator.compiler.costs import Costs
 from linefill.simulator.compiler.dataflow import names
 from linefill.simulator.compiler.operations import Cost
+from linefill.simulator.compiler.predication import Part
 from linefill.simulator.compiler.requests import Requests, Transfer, access_of
 from linefill.simulator.engine.program import CACHE_LOADS, LOCAL_LOADS
+
+LOOK_AHEAD = 2000  # instructions; it keeps the work linear in a huge unrolled kernel
 
 
 @dataclass
@@ -19,108 +22,106 @@ class Phase:
 
     waits: int = 0
     cost: Cost = ops.FREE
-    transfers: list[Transfer] = field(default_factory=list)
+    transfers: list[tuple[int, Transfer]] = field(default_factory=list)  # each with its segment
 
 
-@dataclass
-class Schedule:
-    phases: list[Phase]
-    in_flight: dict[str, int]  # loaded values that nothing in the segment waited for
+@dataclass(frozen=True)
+class _Node:
+    """An instruction, or several that were merged into a transfer."""
+
+    instruction: Instruction
+    segment: int
+    needs: tuple[str, ...]
+    results: tuple[str, ...]
+    transfer: Transfer | None = None
 
 
 def queue_of(access: Access, device: Device) -> int:
     return LOCAL_LOADS if access.space == "local" and device.local.dedicated else CACHE_LOADS
 
 
-class Scheduler:
-    def __init__(self, instructions: Sequence[Instruction], costs: Costs, requests: Requests) -> None:
+def _nodes(part: Part, requests: Requests) -> Iterable[_Node]:
+    """Merged loads go where the first one stood, and merged stores where the last one did."""
+    accesses = [instruction for instruction in part.instructions if instruction.access]
+    transfers = {}
+    for transfer in requests.transfers(accesses):
+        stores = access_of(accesses[transfer.rows[0]]).kind == "store"
+        transfers[id(accesses[(max if stores else min)(transfer.rows)])] = transfer
+    for instruction in part.instructions:
+        if not instruction.access:
+            yield _Node(instruction, part.segment, tuple(names(instruction)), (instruction.name or "",))
+        elif merged := transfers.get(id(instruction)):
+            members = [accesses[row] for row in merged.rows]
+            needs = [name for member in members if not member.name or member is instruction for name in names(member)]
+            results = tuple(member.name for member in members if member.name)
+            yield _Node(instruction, part.segment, (*needs, part.predicate or "-"), results, merged)
+
+
+class _Scheduler:
+    def __init__(self, stretch: Sequence[Part], costs: Costs, requests: Requests) -> None:
         self.costs, self.requests, self.device = costs, requests, requests.device
-        self.waiting = [instruction for instruction in instructions if instruction.opcode != "phi"]
-        self.accesses = [instruction for instruction in instructions if instruction.access]
-        # Merged loads go where the first one stood, and merged stores where the last one did.
-        self.transfers = {
-            id(self.accesses[(min if self._loads(transfer) else max)(transfer.rows)]): transfer
-            for transfer in requests.transfers(self.accesses)
-        }
-        self.in_flight: dict[str, int] = {}
-        self.words_in_flight = {CACHE_LOADS: 0, LOCAL_LOADS: 0}
-
-    def schedule(self) -> Schedule:
-        phases = [self._issue_what_is_ready(0)]
+        self.waiting = [
+            node
+            for part in stretch
+            for node in _nodes(part, requests)
+            if part is not stretch[0] or node.instruction.opcode != "phi"
+        ]
+        self.inputs = {name for node in self.waiting for name in node.needs}
+        self.inputs -= {name for node in self.waiting for name in node.results}
+        self.in_flight: dict[str, int] = {}  # loaded values that nothing has waited for, and their queues
+        self.registers_in_flight = {CACHE_LOADS: 0, LOCAL_LOADS: 0}
+        self.phases = [self._issue_what_is_ready(0)]
         while self.waiting:
-            needed = self._queues(self.in_flight.get(name, 0) for name in names(self.waiting[0]))
-            waits = needed or self._queues(self.in_flight.values())
-            self.in_flight = {name: queue for name, queue in self.in_flight.items() if not queue & waits}
-            self.words_in_flight = {q: 0 if q & waits else words for q, words in self.words_in_flight.items()}
-            phases.append(self._issue_what_is_ready(waits))
-        return Schedule(phases, self.in_flight)
-
-    @staticmethod
-    def _queues(queues: Iterable[int]) -> int:
-        return sum(set(queues))
-
-    def _loads(self, transfer: Transfer) -> bool:
-        return access_of(self.accesses[transfer.rows[0]]).kind != "store"
+            waits = sum({self.in_flight.get(name, 0) for name in self.waiting[0].needs})
+            self.phases.append(self._issue_what_is_ready(waits or CACHE_LOADS | LOCAL_LOADS))
 
     def _issue_what_is_ready(self, waits: int) -> Phase:
-        phase, later = Phase(waits), list[Instruction]()
+        self.in_flight = {name: queue for name, queue in self.in_flight.items() if not queue & waits}
+        self.registers_in_flight = {q: 0 if q & waits else count for q, count in self.registers_in_flight.items()}
+        phase, later = Phase(waits), list[_Node]()
         held_back: set[str] = set()
         held_accesses: list[Access] = []
         depths: dict[str, float] = {}
-        for instruction in self.waiting:
-            transfer = self.transfers.get(id(instruction))
-            if self._blocked(instruction, transfer, held_back, held_accesses) or (
-                later and not instruction.name and not instruction.access  # branches and barriers come last
-            ):
-                later.append(instruction)
-                held_back.update(self._results(instruction, transfer))
+        for node in self.waiting[:LOOK_AHEAD]:
+            instruction = node.instruction
+            ends_stretch = not instruction.name and not instruction.access  # a branch, a barrier or a fence
+            if (later and ends_stretch) or self._is_blocked(node, held_back, held_accesses):
+                later.append(node)
+                held_back.update(node.results)
                 held_accesses += [instruction.access] if instruction.access else []
                 continue
-            cost = self.costs.of(instruction)
-            if transfer:
-                cost = Cost(others=len(list(transfer.pieces())), depth=0)
-                self._send(phase, transfer)
-            depth = cost.depth + max((depths.get(name, 0) for name in names(instruction)), default=0)
+            cost = self._send(phase, node, node.transfer) if node.transfer else self.costs.of(instruction)
+            depth = cost.depth + max((depths.get(name, 0) for name in node.needs), default=0)
             depths[instruction.name or ""] = depth
-            phase.cost = phase.cost.then(cost)._replace(depth=max(phase.cost.depth, depth))
-        self.waiting = later
+            longest = max(phase.cost.depth, depth) + (ops.JUMP_DEPTH if cost is ops.BRANCH else 0)
+            phase.cost = phase.cost.then(cost)._replace(depth=longest)
+        self.waiting = later + self.waiting[LOOK_AHEAD:]
         return phase
 
-    def _results(self, instruction: Instruction, transfer: Transfer | None) -> list[str]:
-        members = [self.accesses[row] for row in transfer.rows] if transfer else [instruction]
-        return [member.name for member in members if member.name]
-
-    def _blocked(
-        self, instruction: Instruction, transfer: Transfer | None, held_back: set[str], held: list[Access]
-    ) -> bool:
-        members = [self.accesses[row] for row in transfer.rows] if transfer else [instruction]
-        # A merged load needs only the address of the instruction in whose place it stands.
-        needs = [instruction] if transfer and self._loads(transfer) else members
-        if any(name in held_back or name in self.in_flight for member in needs for name in names(member)):
+    def _is_blocked(self, node: _Node, held_back: set[str], held_accesses: list[Access]) -> bool:
+        if any(name in held_back or name in self.in_flight for name in node.needs):
             return True
-        if not transfer:
+        access = node.instruction.access
+        if not access:
             return False
-        access = access_of(instruction)
-        if any(self.requests.must_stay_in_order(earlier, access) for earlier in held):
+        registers = self.registers_in_flight[queue_of(access, self.device)]
+        if access.kind == "load" and registers >= self.device.compiler.registers_for_loads:
             return True
-        words = self.words_in_flight[queue_of(access, self.device)]
-        return access.kind == "load" and words >= self.device.compiler.registers_for_loads
+        return any(self.requests.must_stay_in_order(earlier, access) for earlier in held_accesses)
 
-    def _send(self, phase: Phase, transfer: Transfer) -> None:
-        phase.transfers.append(transfer)
-        first = self.accesses[transfer.rows[0]]
-        used = [name for name in self._results(first, transfer) if self.costs.dataflow.users[name]]
-        if used:
-            queue = queue_of(access_of(first), self.device)
+    def _send(self, phase: Phase, node: _Node, transfer: Transfer) -> Cost:
+        phase.transfers.append((node.segment, transfer))
+        if used := [name for name in node.results if self.costs.dataflow.users[name]]:
+            queue = queue_of(access_of(node.instruction), self.device)
             self.in_flight |= dict.fromkeys(used, queue)
-            self.words_in_flight[queue] += -(-transfer.size_bytes // self.device.occupancy.register_bytes)
+            self.registers_in_flight[queue] += -(-transfer.size_bytes // self.device.occupancy.register_bytes)
+        return Cost(others=len(list(transfer.pieces())), depth=0)
 
 
-def schedule_segments(
-    segments: Sequence[Sequence[Instruction]], costs: Costs, requests: Requests
-) -> list[list[Phase]]:
-    schedules = [Scheduler(instructions, costs, requests).schedule() for instructions in segments]
-    in_flight = {name: queue for schedule in schedules for name, queue in schedule.in_flight.items()}
+def schedule(stretches: Sequence[Sequence[Part]], costs: Costs, requests: Requests) -> list[list[Phase]]:
+    """A stretch that needs a value which an earlier one left on its way starts by waiting for it."""
+    schedulers = [_Scheduler(stretch, costs, requests) for stretch in stretches]
+    in_flight = {name: queue for scheduler in schedulers for name, queue in scheduler.in_flight.items()}
     carried = list(in_flight)
     while carried:
         name = carried.pop()
@@ -128,8 +129,6 @@ def schedule_segments(
             if user.opcode == "phi" and user.name and user.name not in in_flight:
                 in_flight[user.name] = in_flight[name]
                 carried.append(user.name)
-    for instructions, schedule in zip(segments, schedules, strict=True):
-        own = {instruction.name for instruction in instructions if instruction.opcode != "phi"}
-        needed = {name for user in instructions if user.opcode != "phi" for name in names(user)} - own
-        schedule.phases[0].waits = sum({in_flight.get(name, 0) for name in needed})
-    return [schedule.phases for schedule in schedules]
+    for scheduler in schedulers:
+        scheduler.phases[0].waits = sum({in_flight.get(name, 0) for name in scheduler.inputs})
+    return [scheduler.phases for scheduler in schedulers]

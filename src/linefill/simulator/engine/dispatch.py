@@ -53,8 +53,9 @@ def start_group(gpu: Gpu, core: Core, time: float) -> bool:
         return False
     core.free_groups -= 1
     slot = dispatcher.free_slots[core.number * gpu.group_slots + core.free_groups]
-    begin_group(gpu.packer, slot, take_group(dispatcher, core, gpu.core_count))
     group = gpu.groups[slot]
+    group.number = take_group(dispatcher, core, gpu.core_count)
+    begin_group(gpu.packer, slot, group.number)
     group.running_warps, group.started_warps, group.waiting_warps = gpu.group_warps, 0, 0
     group.barrier_time = group.end_time = 0.0
     core.starting_slot = slot

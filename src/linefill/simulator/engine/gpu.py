@@ -13,6 +13,7 @@ NEVER = (1 << 63) - 1
 
 
 class Group(Struct):
+    number: int
     running_warps: int
     started_warps: int
     waiting_warps: int  # at a barrier
@@ -69,6 +70,7 @@ class Gpu(Struct):
     prefetches: bool
     coming: Coming
     local_latency: float
+    request_cycles: float
     pipe_slack: float  # how far a warp may run ahead of its stores
     time: float  # the latest that anything ended
     work: float  # cycles of issue and of the load/store units: a measure of progress

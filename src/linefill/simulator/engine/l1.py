@@ -62,6 +62,7 @@ class L1(Struct):
     outstanding: int
     miss_ends: Array[float]  # for each core, a ring of when its latest misses end
     link_cycles_per_byte: float
+    fill_cycles: float
     store_slack: float  # how far a core's stores may run ahead of the L2
     atomics_in_l1: bool
     line_locks: Array[Unit]  # where atomics are done in the L1s, the cores take turns to own a line
@@ -184,6 +185,8 @@ def load(l1: L1, core: Core, step: int, entry: int, time: float) -> float:
     if words & ~way.valid:
         missing = missing_sectors(l1.cache, way, words)
         l1.l2.traffic[step].missed_sectors += count_parts(l1.cache.sector, missing)
+        core.pipe_until += l1.fill_cycles
+        core.pipe_cycles += l1.fill_cycles
         fill(way, missing, send_miss(l1, core, step, LOAD, line, missing, time))
         done = max(done, way.ready)
     if core.number == WATCHED_CORE and follows(l1.shadow, line):

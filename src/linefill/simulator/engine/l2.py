@@ -22,7 +22,7 @@ from linefill.simulator.engine.program import Step, Traffic
 from linefill.simulator.engine.shadow import Shadow, follows, note_access, note_eviction, note_load
 from linefill.simulator.engine.structs import Array, Struct
 
-LOOK_UP_EFFORT, DRAM_EFFORT = 35, 45
+LOOK_UP_EFFORT, DRAM_EFFORT = 140, 110
 
 
 class Unit(Struct):
@@ -46,6 +46,7 @@ class L2(Struct):
     write_ports: Array[Unit]  # one for each slice
     line_cycles: float
     write_cost: float
+    partial_write_cost: float
     merged_share: float  # what a read costs if another core has just read the line
     atomic_units: Array[Unit]  # one for each slice
     atomic_cycles: float
@@ -222,8 +223,12 @@ def write(l2: L2, step: int, partition: int, line: int, words: int, time: float)
     if home != partition:
         copy, time = bring_in(l2, step, partition, line, time)
         copy.valid |= words
+        time = occupy(l2.clock, l2.slices[slice_of(l2, partition, line)], l2.line_cycles, time)
     way, time = bring_in(l2, step, home, line, time)
+    time = occupy(l2.clock, l2.slices[slice_of(l2, home, line)], l2.line_cycles, time)
     cycles = l2.line_cycles + data_cycles(l2, words) * l2.write_cost
+    if whole_parts(l2.cache.sector, words) != words:
+        cycles *= l2.partial_write_cost
     l2.traffic[step].l2_cycles += cycles
     time = occupy(l2.clock, l2.write_ports[slice_of(l2, home, line)], cycles, time)
     was_partial = partial_sectors(l2.cache, way)

@@ -29,6 +29,8 @@ class Step(Struct):
     lanes_queue: bool  # whether lanes on the same word go one after another, as atomics mostly do
     returns_data: bool
     takes_turn: bool  # whether warps that are due earlier go first
+    prepaid: bool  # whether an earlier step has paid for its first cycle in the load/store unit
+    idle_requests: int  # predicated ones, which take that cycle whether any lane is active or not
     waits: int
     issue_cycles: float  # of the core's ordinary pipes
     slow_cycles: float  # of its double-precision and special-function pipes

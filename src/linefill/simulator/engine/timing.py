@@ -29,7 +29,7 @@ from linefill.simulator.engine.program import (
     Step,
 )
 
-TURN_EFFORT, OPERATION_EFFORT, LINE_EFFORT = 30, 10, 12
+TURN_EFFORT, OPERATION_EFFORT, LINE_EFFORT = 80, 15, 28
 
 
 @inlined
@@ -49,7 +49,7 @@ def request(gpu: Gpu, core: Core, warp: Warp, operation: int, time: float) -> fl
     """Returns when the warp can go on."""
     index, count = operation & STEP_MASK, (operation >> COUNT_SHIFT) & COUNT_MASK
     step, cycles = gpu.l2.steps[index], (operation >> CYCLES_SHIFT) / CYCLE_FRACTIONS
-    start = done = enter_pipe(core, step, cycles, time) - 1
+    start = done = enter_pipe(core, step, max(cycles - step.prepaid * gpu.request_cycles, 0.0), time) - 1
     first, operations = warp.next, gpu.packer.operations
     warp.next += count
     gpu.work += cycles
@@ -87,6 +87,8 @@ def compute(gpu: Gpu, core: Core, warp: Warp, step: Step, repeats: int, time: fl
         core.issue_cycles += cycles
         core.issue_until = max(core.issue_until, core.now) + cycles
         time = max(time, core.issue_until)
+    if step.idle_requests:
+        enter_pipe(core, step, step.idle_requests * gpu.request_cycles * repeats, time)
     if step.slow_cycles:
         cycles = step.slow_cycles * repeats
         core.slow_cycles += cycles
