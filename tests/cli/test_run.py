@@ -1,6 +1,10 @@
+import re
 import shlex
+import shutil
+import subprocess
 
 import numpy as np
+from requirements import missing
 
 
 def test_run_saves_each_buffer(linefill):
@@ -42,3 +46,26 @@ def test_a_sim_file_runs(linefill, tmp_path):
     (tmp_path / "a.sim").write_text(sim)
     linefill("run", "a.sim", "--save", "out")
     assert np.load("out/out.npy").tolist() == [4.5, 6]
+
+
+def test_a_sim_file_gives_what_oclgrind_gives(linefill, tmp_path):
+    if not shutil.which("oclgrind-kernel"):
+        missing("Oclgrind")
+    (tmp_path / "mix.cl").write_text("""kernel void mix(global const uchar *a, global const short2 *b,
+            global int *out, int2 by, local int *scratch) {
+        int i = get_global_id(0) + 2 * get_global_id(1);
+        scratch[get_local_id(0)] = a[i] * by.x + b[i].y * by.y;
+        out[i] += scratch[get_local_id(0)] + get_work_dim();
+    }""")
+    (tmp_path / "mix.sim").write_text("""mix.cl mix  # a comment
+        2 2 1  2 1 1
+        <size=4 hex ro> 0a ff
+        10 7
+        <size=16 range=7:-3:-14>
+        <size=16 fill=100 dump>
+        <size=8> 2 -5
+        <size=8>
+    """)
+    dumped = subprocess.run(["oclgrind-kernel", "mix.sim"], capture_output=True, text=True, check=True).stdout
+    linefill("run", "mix.sim", "--save", "out")
+    assert np.load("out/out.npy").tolist() == [int(value) for value in re.findall(r"= (-?\d+)", dumped)]

@@ -89,6 +89,8 @@ def test_variants_and_core_groups_follow_into_a_file_that_extends_them(load):
         ("local.dedicated = true", 2, "cannot exceed local.size_bytes"),
         ('cores = { measured = "x" }', 2, "has no value"),
         ('cores = { value = 2, measured = "x", assumed = "y" }', 2, "both measured and assumed"),
+        ("[variants.0]", 2, "the file itself"),
+        pytest.param(f"sources.a = '{'x' * 1001}'", 2, "the limit is 1,000", id="long-source"),
         ("l2 = 5", 2, "must be a table"),
         ("format = 2\nnew_key = 1", 2, "upgrade linefill"),
     ],

@@ -23,6 +23,8 @@ from linefill.model.errors import InputError
 
 CATALOGUE = Path(__file__).parent / "catalogue"
 KINDS = ("documented", "measured", "fitted", "assumed", "given")
+MAX_VARIANTS = 64
+MAX_PROVENANCE_CHARACTERS = 1000
 FILE_KEYS = ("format", "extends", "sources", "variants")
 
 
@@ -44,6 +46,12 @@ def catalogue_sources() -> dict[str, str]:
     return read_toml(CATALOGUE.parent / "sources.toml", "list of sources").table
 
 
+def _short(key: str, text: str) -> str:
+    if len(text) > MAX_PROVENANCE_CHARACTERS:
+        raise InputError(f"{key} has {len(text):,} characters; the limit is {MAX_PROVENANCE_CHARACTERS:,}")
+    return text
+
+
 class DeviceFile:
     def __init__(self, path: Path) -> None:
         self.document: Document = read_toml(path, "device file")
@@ -54,7 +62,7 @@ class DeviceFile:
         self.extends: str | None = self._text("extends") if "extends" in self.top else None
         with self.document.at("sources"):
             own = as_table(self.top.get("sources", {}), "sources")
-        self.sources = catalogue_sources() | {key: str(text) for key, text in own.items()}
+            self.sources = catalogue_sources() | {key: _short(key, str(text)) for key, text in own.items()}
 
     def base(self, layer: int) -> Layer:
         return self._layer({k: v for k, v in self.top.items() if k not in FILE_KEYS}, (), layer)
@@ -62,6 +70,11 @@ class DeviceFile:
     def variants(self, layer: int) -> dict[str, Layer]:
         with self.document.at("variants"):
             tables = as_table(self.top.get("variants", {}), "variants")
+            if len(tables) > MAX_VARIANTS:
+                raise InputError(f"it has {len(tables):,} variants; the limit is {MAX_VARIANTS}")
+            if odd := [name for name in tables if name == "0" or not re.fullmatch(r"[\w-]+", name)]:
+                remedy = "Use letters, digits and dashes; 0 is the file itself."
+                raise InputError(f"a variant cannot be named {quoted(odd[0])}", remedy)
         return {
             name.lower(): self._layer(self._keys(table, ("variants", name)), ("variants", name), layer)
             for name, table in tables.items()
@@ -124,6 +137,6 @@ class DeviceFile:
         confidence = typed("confidence", table["confidence"], float) if "confidence" in table else None
         if confidence is not None and not 0 <= confidence <= 1:
             raise InputError(f"confidence cannot be {quoted(confidence)}: it runs from 0 to 1")
-        detail = typed(kinds[0], table[kinds[0]], str)
+        detail = _short(kinds[0], typed(kinds[0], table[kinds[0]], str))
         spelt_out = re.sub(r"\[([\w.-]+)\]", lambda key: f"[{self.sources.get(key[1], key[1])}]", detail)
         return Provenance(kinds[0], spelt_out, confidence)

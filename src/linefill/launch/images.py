@@ -17,6 +17,7 @@ from linefill.launch.formulas import whole
 from linefill.model.errors import InputError
 from linefill.model.kernel import Parameter, ValueType
 from linefill.model.launch import Image, Sampler
+from linefill.model.quantities import shape_text
 
 CHANNELS = {
     "r": 1,
@@ -59,7 +60,8 @@ CHANNEL_TYPES = {
     "unorm_int_101010_2": "uint32",
 }
 # These hold all of a texel's channels in one number.
-PACKED = ("unorm_short_565", "unorm_short_555", "unorm_int_101010", "unorm_int_101010_2")
+PACKED_RGB = ("unorm_short_565", "unorm_short_555", "unorm_int_101010")
+PACKED = (*PACKED_RGB, "unorm_int_101010_2")
 ADDRESSING = ("none", "clamp_to_edge", "clamp", "repeat", "mirrored_repeat")
 FILTERS = ("nearest", "linear")
 EXTENTS = ("width", "height", "depth", "layers")
@@ -79,21 +81,15 @@ def _numbers_in_texel(order: str, channel_type: str) -> int:
 
 def make_image(parameter: Parameter, spec: Spec, context: Context) -> Image:
     name, extents = parameter.name, extents_of(parameter.type.name)
+    # An array says what the image is; listed values can be read only once that is known.
     data = None if "values" in spec else supplied_data(name, spec, parameter.type, context)
     guessed = _guess(parameter, extents, data, context)
-    settled = guessed | dict(spec)
-    order = _choice(settled["channel_order"], CHANNELS, name, "channel_order")
-    channel_type = _choice(settled["channel_type"], CHANNEL_TYPES, name, "channel_type")
-    if (order in ("rgb", "rgbx")) != (channel_type in PACKED[:3]):
-        remedy = f"OpenCL pairs rgb with {', '.join(PACKED[:3])} only. Pad three channels to rgba."
-        raise InputError(f"{name}: no image has the format {order}, {channel_type}", remedy)
-    sizes = {key: whole(settled.get(key, 1), context.params, f"{name}: {key}", 1, 1 << 31) for key in EXTENTS}
-    if stray := [key for key in EXTENTS if key not in extents and sizes[key] > 1]:
-        raise InputError(f"{name} is an {parameter.type.name}, which has no {stray[0]}")
+    order, channel_type = _format(guessed | dict(spec), name)
+    sizes = _sizes(guessed | dict(spec), parameter, context)
     dtype = np.dtype(CHANNEL_TYPES[channel_type])
     element = ValueType(channel_type, dtype.itemsize, dtype.name)
     size_bytes = prod(sizes.values()) * _numbers_in_texel(order, channel_type) * dtype.itemsize
-    summary = f"{'x'.join(str(sizes[key]) for key in extents)} texels of {order}, {channel_type}"
+    summary = f"{shape_text([sizes[key] for key in extents])} texels of {order}, {channel_type}"
     data = data or supplied_data(name, spec, element, context)
     if data and data.array.nbytes != size_bytes:
         data.check_type(dtype, name, channel_type)
@@ -101,27 +97,39 @@ def make_image(parameter: Parameter, spec: Spec, context: Context) -> Image:
             f"{name}: {summary} take {size_bytes:,} bytes, but {data.array.nbytes:,} are in {data.origin}",
             f"Give its {', '.join(extents)}, channel_order and channel_type.",
         )
-    certain = data and data.typed and (dtype.kind == "f" or "channel_type" in spec)
-    if not certain and guessed.keys() - spec.keys():
+    array_says_all = data and data.typed and (dtype.kind == "f" or "channel_type" in spec)
+    if guessed.keys() - spec.keys() and not array_says_all:
         context.assumptions.append(f"The image {name} was not given in full: {summary} are assumed.")
-    if not data and "norm" in channel_type and not spec.keys() & FILL_KEYS:
-        texels = make_buffer(name, {**spec, "fill": "random"}, element, size_bytes, None, context)
-        texels = replace(texels, made_up=True)
-    else:
-        texels = make_buffer(name, spec, element, size_bytes, data, context)
+    made_up = not data and not spec.keys() & FILL_KEYS
+    if made_up and "norm" in channel_type:  # the kernel sees floats, and those are random by default
+        spec = {**spec, "fill": "random"}
+    texels = replace(make_buffer(name, spec, element, size_bytes, data, context), made_up=made_up)
     return Image(texels, **sizes, channel_order=order, channel_type=channel_type)
+
+
+def _format(spec: Spec, name: str) -> tuple[str, str]:
+    order = _choice(spec["channel_order"], CHANNELS, name, "channel_order")
+    channel_type = _choice(spec["channel_type"], CHANNEL_TYPES, name, "channel_type")
+    if (order in ("rgb", "rgbx")) != (channel_type in PACKED_RGB):
+        remedy = f"OpenCL pairs rgb with {', '.join(PACKED_RGB)} only. Pad three channels to rgba."
+        raise InputError(f"{name}: no image has the format {order}, {channel_type}", remedy)
+    return order, channel_type
+
+
+def _sizes(spec: Spec, parameter: Parameter, context: Context) -> dict[str, int]:
+    name, type_name = parameter.name, parameter.type.name
+    sizes = {key: whole(spec.get(key, 1), context.params, f"{name}: {key}", 1, 1 << 31) for key in EXTENTS}
+    if stray := [key for key in EXTENTS if key not in extents_of(type_name) and sizes[key] > 1]:
+        raise InputError(f"{name} is an {type_name}, which has no {stray[0]}")
+    return sizes
 
 
 def _guess(
     parameter: Parameter, extents: tuple[str, ...], data: Data | None, context: Context
 ) -> dict[str, Any]:
     """What the array's shape, or else the launch and the source, say of the image."""
-    suffixes = [
-        s
-        for s in ("f", "h", "ui", "i")
-        if re.search(rf"_image{s}\s*\(\s*{parameter.name}\b", context.source.text)
-    ]
-    family = {"ui": "unsigned_int", "i": "signed_int"}.get(suffixes[0], "") if suffixes else ""
+    call = re.search(rf"_image(f|h|ui|i)\s*\(\s*{re.escape(parameter.name)}\b", context.source.text)
+    family = {"ui": "unsigned_int", "i": "signed_int"}.get(call[1], "") if call else ""
     guess: dict[str, Any] = dict(zip(extents, (*context.global_size, 1, 1), strict=False))
     guess |= {"channel_order": "rgba", "channel_type": f"{family}32" if family else "float"}
     if data is None or not data.typed:

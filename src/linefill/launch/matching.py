@@ -22,11 +22,8 @@ def argument_entries(description: Description, request: Request, signature: Sign
     entries = by_name(description.args, signature)
     scalars = [parameter.name for parameter in signature.parameters if parameter.kind == "value"]
     for name in request.params:
-        if (
-            name in scalars
-            and name in description.params
-            and not (name in entries and name in description.declared)
-        ):
+        is_files_own = name in description.declared and name in entries
+        if name in scalars and name in description.params and not is_files_own:
             entries[name] = Entry(name)
         elif name not in (*description.declared, *description.defines):
             _require_use(name, description, request, scalars)

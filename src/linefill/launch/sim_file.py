@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from linefill.inputs.files import path_beside, read_text
 from linefill.inputs.spelling import quoted, suggest
@@ -16,11 +17,11 @@ from linefill.launch.build_options import option_words
 from linefill.launch.data import Data
 from linefill.launch.description import Description, Entry, located, read_source
 from linefill.launch.fills import make_fill
+from linefill.launch.formulas import whole
 from linefill.launch.values import SCALARS, component
 from linefill.model.errors import InputError
 from linefill.model.kernel import Parameter
 
-MAX_SIM_BYTES = 64 << 20
 HEADER_WORDS = ("size", "fill", "range", "noinit", "null", "hex", "ro", "wo", "dump", *SCALARS)
 TOKEN = re.compile(r"<[^<>]*>?|[^\s<]+")
 OPENING = "A .sim file starts with a source file, a kernel name, three global sizes and three local sizes."
@@ -75,20 +76,20 @@ class SimArgument:
             return {"fill": self._number(self.header["fill"], dtype, name)}
         if "range" in given:
             return self._range(name, dtype, count)
+        return {"data": Data(self._listed(name, dtype, count), "the listed values")}
+
+    def _listed(self, name: str, dtype: np.dtype[Any], count: int) -> NDArray[Any]:
         if len(self.values) < count:
             raise InputError(f"{name} needs {count:,} values, and {len(self.values):,} follow its header")
         numbers = [self._number(text, dtype, name) for text in self.values[:count]]
-        if dtype.kind in "iu":  # as in C, -1 is the largest unsigned number
-            numbers = [
-                n % (1 << 8 * dtype.itemsize) if -(1 << 8 * dtype.itemsize - 1) <= n < 0 else n
-                for n in numbers
-            ]
-            stored = np.dtype(f"u{dtype.itemsize}")
-        else:
-            stored = dtype
+        if dtype.kind == "f":
+            component(max(filter(math.isfinite, numbers), key=abs, default=0), dtype, {}, name)
+            return np.array(numbers, dtype)
+        # As in C, -1 is also the largest unsigned number, and ff is also a signed char.
+        span = 1 << 8 * dtype.itemsize
         for extreme in (min(numbers, default=0), max(numbers, default=0)):
-            component(extreme, stored, {}, name)
-        return {"data": Data(np.array(numbers, stored).view(dtype), "the listed values")}
+            whole(extreme, {}, name, -span // 2, span - 1)
+        return np.array([n % span for n in numbers], np.uint64).astype(dtype)
 
     def _range(self, name: str, dtype: np.dtype[Any], count: int) -> dict[str, Any]:
         parts = self.header["range"].split(":")
@@ -111,7 +112,7 @@ class SimArgument:
 
 
 def read_sim_file(path: Path) -> Description:
-    text = read_text(path, ".sim file", MAX_SIM_BYTES)
+    text = read_text(path, ".sim file")
     opening: list[Entry] = []
     arguments: list[Entry] = []
     for number, line in enumerate(text.split("\n"), 1):
