@@ -10,7 +10,8 @@ FENCE = "barrier(CLK_LOCAL_MEM_FENCE);"
 
 def kernel(*lines):
     """The first of `lines` is line 2."""
-    head = "__kernel void k(__global int *a) { __local int t[64]; int i = get_global_id(0), me = get_local_id(0);"
+    head = "__kernel void k(__global int *a) {"
+    head += "__local int t[64]; int i = get_global_id(0), me = get_local_id(0);"
     return "\n".join([head, *lines, "}"])
 
 
@@ -184,7 +185,8 @@ CORRECT = {
     "{ t[1] += i; atomic_xchg(t, 0); done = true; }" + FENCE + "a[i] = t[1];",
     "sub-group barrier": "t[me] = i; sub_group_barrier(CLK_LOCAL_MEM_FENCE); a[i] = t[me ^ 1];",
     "work-group functions": "a[i] = work_group_reduce_add(i) + work_group_broadcast(i, 3);",
-    "async copy": "event_t e = async_work_group_copy(t, a, 64, 0); wait_group_events(1, &e); a[64 + me] = t[me ^ 9];",
+    "async copy": "event_t e = async_work_group_copy(t, a, 64, 0); wait_group_events(1, &e);"
+    "a[64 + me] = t[me ^ 9];",
     "a barrier in a uniform branch": "if (get_group_id(0)) " + FENCE,
     "a return after the last barrier": FENCE + "if (me > 9) return; a[i] = 0;",
 }

@@ -84,8 +84,11 @@ def test_ids_with_offsets_and_groups_cut_short(run):
     text = """__kernel void k(__global int *out) {
         __global int *mine = out + 14 * get_global_linear_id();
         barrier(CLK_LOCAL_MEM_FENCE);
-        for (int axis = 0; axis < 4; axis++)
-            mine[axis] = get_global_id(axis), mine[4 + axis] = get_local_id(axis), mine[8 + axis] = get_local_size(axis);
+        for (int axis = 0; axis < 4; axis++) {
+            mine[axis] = get_global_id(axis);
+            mine[4 + axis] = get_local_id(axis);
+            mine[8 + axis] = get_local_size(axis);
+        }
         mine[12] = get_group_id(1), mine[13] = get_enqueued_local_size(0) + 10 * get_work_dim();
     }"""
     size, local, offset = np.array([5, 3, 4]), np.array([3, 2, 3]), np.array([10, 20, 30])
@@ -198,7 +201,8 @@ def test_aliased_and_null_arguments(run):
 def test_printf(launch_of, gpu):
     text = r"""__kernel void k(float x) {
         int i = get_global_id(0);
-        printf("%d|%5u|%#x|%#o|%-3s|%c|%.2f|%e|%ld|100%%\n", -i, i, 255, 8, i ? "b" : "a", 'z', x, x, -1L << 40);
+        printf("%d|%5u|%#x|%#o|%-3s|%c|%.2f|%e|%ld|100%%\n",
+               -i, i, 255, 8, i ? "b" : "a", 'z', x, x, -1L << 40);
         if (i) printf("%v2hld %.1v3hlf %v2hhu %a\n", (int2)(1, -2), (float3)(x), (uchar2)(255, 1), x);
     }"""
     assert executor.run(launch_of(text, 2, 1, [1.5]), gpu()).printed.splitlines() == [

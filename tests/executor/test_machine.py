@@ -23,7 +23,7 @@ def machine_of(launch_of, gpu):
 
 
 def requests(machine, group=0, warp=0, capacity=1):
-    """Runs one warp to its end. Gives (source line, offset for each lane) for each access, and the statuses."""
+    """Runs one warp to its end. Gives the line and lanes' offsets of each access, and the statuses."""
     state, queue = np.full(machine.group_state_bytes + 64, 0xA5, np.uint8), np.zeros(4096, np.uint64)
     address, width = -(-state.ctypes.data // 64) * 64, machine.device.warp_width
     BEGIN(machine.begin)(machine.context, address, group)

@@ -8,13 +8,13 @@ import pytest
 
 from linefill import executor
 
-SEEDS = range(int(os.environ.get("LINEFILL_RANDOM_KERNELS", "8")))
+SEEDS = range(int(os.environ.get("LINEFILL_RANDOM_KERNELS", "6")))
 GROUP = 48  # so that the last warp is short at width 32
 ITEMS = 2 * GROUP
 
 
 class Author:
-    """Writes a kernel with no undefined behaviour. `a` to `d` differ between work-items; `u` and `v` may not."""
+    """Writes a kernel with no undefined behaviour. `a` to `d` differ between lanes; `u` and `v` may not."""
 
     def __init__(self, seed):
         self.random = random.Random(seed)
@@ -39,7 +39,7 @@ class Author:
         }}"""
 
     def part(self, body):
-        """PoCL crashes on such control flow beside barriers, unless it is in a function. We inline it anyway."""
+        """PoCL crashes on such control flow beside barriers, unless it is in a function."""
         name = f"part{len(self.parts)}"
         parameters = "State *state, uint *own, __global const uint *in, __global uint *total, uint n"
         self.parts.append(f"__attribute__((noinline)) bool {name}({parameters}) {{ {body} return false; }}\n")

@@ -48,6 +48,18 @@ def test_a_negative_index_is_still_a_fault(launch_of, gpu):
     assert (fault.buffer, fault.index) == ("a", -1)
 
 
+def test_a_long_walk_that_stops_on_the_data_is_given_room(launch_of, gpu):
+    launch = launch_of(kernel("while (a[i] > 0.501f) i++; b[0] = i;"), 1, 1)
+    result = executor.run(launch, gpu())
+    assert 20 < result.buffers["b"].view("i4")[0] < counts(result.launch)[0]
+    assert result.faults == ()
+
+
+def test_an_endless_loop_is_a_runaway_and_not_a_huge_buffer(launch_of, gpu):
+    result = executor.run(launch_of(kernel("for (;; i += 100) a[i] = 1;"), 4, 4), gpu(), 100_000)
+    assert ([fault.id for fault in result.faults], counts(result.launch)) == (["runaway"], [4, 4])
+
+
 def test_a_search_that_never_finds_its_end_asks_for_a_count(launch_of, gpu):
     with pytest.raises(InputError, match="Give `a` a count"):
         executor.run(launch_of(kernel("while (a[i] != 0) i++; b[0] = i;"), 4, 4), gpu())

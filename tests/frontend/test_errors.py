@@ -66,7 +66,7 @@ def test_common_slips_get_a_fix(error, text, fix):
             [],
             "OpenCL C 2.0 code, but mali-t760-mp4 has only OpenCL C 1.2",
         ),
-        (kernel("a[0] = 1;"), ["-cl-std=CL2.0"], "mali-t760-mp4 has only 1.2"),
+        (kernel("a[0] = 1;"), ["-cl-std=CL2.0"], "mali-t760-mp4 has only OpenCL C 1.2"),
         (kernel("a[0] = sub_group_reduce_add(1);"), [], "needs cl_khr_subgroups"),
         (kernel(""), ["-Xclang", "-load"], "'-Xclang' is not an OpenCL build option"),
         (kernel(""), ["@options.txt"], "is not an OpenCL build option"),
@@ -116,6 +116,13 @@ def test_compile_time_is_limited(error, monkeypatch):
     monkeypatch.setattr("linefill.frontend.clang.TIME_LIMIT_S", 0.2)
     doublings = "".join(f"#define M{n + 1} M{n} M{n}\n" for n in range(24))
     assert "limit of 0.2 s" in error(f"#define M0 a[0]++;\n{doublings}" + kernel("M24")).message
+
+
+def test_a_call_tree_that_would_inline_without_end_is_refused_at_once(error):
+    levels = "".join(f"int f{n + 1}(int x) {{ return f{n}(f{n}(x)); }}" for n in range(40))
+    assert (
+        "too large" in error("int f0(int x) { return x * x; }" + levels + kernel("a[0] = f40(a[0]);")).message
+    )
 
 
 def test_following_the_messages_leads_to_each_fault_of_the_forum_kernels(shared):

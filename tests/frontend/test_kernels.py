@@ -25,8 +25,8 @@ def fates(found):
 def test_signature():
     text = """typedef struct { char c; float4 v; } Pair; typedef __global uint *Pointer;
     __attribute__((reqd_work_group_size(8, 2, 1)))
-    __kernel void k(__global const float3 *restrict a, Pair pair, __local short *l, Pointer p, __constant Pair *c,
-                    __global void *v, unsigned char u, __read_only image2d_t image, sampler_t sampler) {}
+    __kernel void k(__global const float3 *restrict a, Pair pair, __local short *l, Pointer p,
+        __constant Pair *c, __global void *v, unsigned char u, __read_only image2d_t image, sampler_t sampler) {}
     __kernel void other() {}"""
     first, second = frontend.signatures(Source(text, "k.cl"), devices.generic_device())
     assert (first.name, first.required_local_size, second.name, second.parameters) == (
@@ -49,7 +49,8 @@ def test_signature():
 
 
 def test_each_call_of_a_function_is_its_own_site(compiled):
-    helpers = "int get(__global int *p, int j) { return p[j]; }\nint next(__global int *p, int j) { return get(p, j + 1); }\n"
+    helpers = "int get(__global int *p, int j) { return p[j]; }\n"
+    helpers += "int next(__global int *p, int j) { return get(p, j + 1); }\n"
     found = compiled(helpers + kernel("b[i] = get(a, i) + next(b, i);"))
     chains = [
         (s.buffer, [(at.function, at.source_line) for at in (s.location, *s.inlined_at)]) for s in found.sites

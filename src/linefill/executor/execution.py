@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from linefill.executor.machine import users_faults
 from linefill.executor.runner import Runner
-from linefill.executor.sizing import MOST_ROUNDS, endless_growth, grown, with_settled_sizes
+from linefill.executor.sizing import MOST_ROUNDS, endless_growth, grown, with_room, with_settled_sizes
 from linefill.executor.watching import start_watching, watched
 from linefill.frontend import compile_kernel
 from linefill.model.device import Device
@@ -64,12 +64,12 @@ def _to_the_end(
     launch: Launch, make_runner: Callable[[Launch], Runner], task: str, progress: Progress
 ) -> Runner:
     """Starts again if a size that was assumed from a sample of the groups proves too small."""
-    for _ in range(MOST_ROUNDS):
+    for round_ in range(MOST_ROUNDS):
         runner = make_runner(launch)
         for done in runner.execute(range(launch.groups)):
             progress(task, done)
         wanted = runner.wanted_sizes()
         if not wanted or runner.stopped[0]:
             return runner
-        launch = grown(launch, wanted)
+        launch = grown(launch, with_room(launch, wanted, round_))
     raise endless_growth(launch, wanted)

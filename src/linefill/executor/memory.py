@@ -96,7 +96,7 @@ class LaunchMemory:
         return contents.copy() if is_protected and number in self.written else contents
 
     def _owners_touched(self, other_than: str) -> set[int]:
-        owners = set()
+        owners: set[int] = set()
         for block in self._kernel.function.blocks:
             for access in (i.access for i in block.instructions if i.access and i.access.kind != other_than):
                 owners.update(
@@ -134,7 +134,8 @@ class LaunchMemory:
         )
         if isinstance(argument, Image):
             self.images[number] = argument
-            argument, element = argument.texels, ("texel", argument.texel_bytes)
+            element = ("texel", argument.texel_bytes)
+            argument = argument.texels
         size_bytes = address = 0
         if isinstance(argument, Buffer):
             size_bytes = argument.size_bytes
@@ -148,7 +149,7 @@ class LaunchMemory:
             self.local_bytes = address + size_bytes
         elif isinstance(argument, Value):
             space, size_bytes, address = "constant", len(argument.data), number << 20  # below all buffers
-            self._makers[number] = partial(np.frombuffer, argument.data, np.uint8)
+            self._makers[number] = np.frombuffer(argument.data, np.uint8).copy
         self._regions[number] = Region(name, space, size_bytes, *element, address, number)
 
     def _add_contents(self, number: int, name: str, buffer: Buffer) -> None:
@@ -157,9 +158,8 @@ class LaunchMemory:
             if not buffer.owns_contents:
                 self._borrowed.add(number)
         else:
-            self._makers[number] = partial(
-                np.zeros, buffer.size_bytes * (self._unseen is Unseen.ZEROS), np.uint8
-            )
+            size_bytes = buffer.size_bytes if self._unseen is Unseen.ZEROS else 0
+            self._makers[number] = lambda: np.zeros(size_bytes, np.uint8)
             self._blank.add(number)
 
     def _add_alias(self, parameter: Parameter) -> Region:
@@ -218,7 +218,7 @@ class LaunchMemory:
         place = (kernel.location.file, kernel.location.source_line)
         if self.local_bytes > limit:
             raise IllegalLaunchError(
-                f"{kernel.signature.name} needs {self.local_bytes:,} bytes of __local memory for each work-group, "
+                f"{kernel.signature.name} needs {self.local_bytes:,} bytes of __local memory a group, "
                 f"but {device.id} allows {limit:,} (CL_DEVICE_LOCAL_MEM_SIZE)",
                 "Make its __local arrays and arguments smaller.",
                 *place,

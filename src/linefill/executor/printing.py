@@ -12,7 +12,8 @@ from linefill.model.ir import Instruction, Kernel, Type
 PRINT_LIMIT_BYTES = 4 << 20  # of stored arguments. Drivers keep 1 MiB of text or more
 
 _SPECIFIER = re.compile(
-    r"%(?P<flags>[-+ #0]*)(?P<width>\d{0,4})(?P<precision>\.\d{0,4})?(?:v(?P<count>\d+))?(?P<length>hh|hl|h|ll?|z)?(?P<kind>.)"
+    r"%(?P<flags>[-+ #0]*)(?P<width>\d{0,4})(?P<precision>\.\d{0,4})?"
+    r"(?:v(?P<count>\d+))?(?P<length>hh|hl|h|ll?|z)?(?P<kind>.)"
 )
 _LENGTH_BITS = {"hh": 8, "h": 16, "hl": 32, "l": 64, "ll": 64, "z": 64}
 

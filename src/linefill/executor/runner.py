@@ -31,7 +31,7 @@ _RUN = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 8)
 
 def default_runaway_limit(warp_width: int) -> int:
     """In warp instructions for one group. Narrow warps need more of them for the same work."""
-    return 2_000_000_000 // min(warp_width, 8)
+    return 1_000_000_000 // min(warp_width, 4)
 
 
 def _round_up(size: int, alignment: int) -> int:
@@ -62,8 +62,8 @@ class Runner:
         self._block = np.zeros(
             (ctypes.sizeof(Context) + len(self.regions) * ctypes.sizeof(Memory)) // 8, np.int64
         )
-        self.fields = Context.from_buffer(self._block)
-        self.memories = (Memory * len(self.regions)).from_buffer(self._block, ctypes.sizeof(Context))
+        self.fields = Context.from_buffer(self._block.data)
+        self.memories = (Memory * len(self.regions)).from_buffer(self._block.data, ctypes.sizeof(Context))
         self.context = self._block.ctypes.data
         self.stopped = self._block[Context.stopped.offset // 8 :][:1]
         self.begin = native.runtime().address("linefill_begin")
@@ -80,12 +80,12 @@ class Runner:
         return array.ctypes.data
 
     def reset(self) -> None:
-        """Restores the buffers that the kernel both reads and writes, for another pass over the same groups."""
+        """Restores the buffers that the kernel both reads and writes, for another pass."""
         self.memory.reset()
         self.fields.printed_bytes = 0
 
     def execute(self, groups: range) -> Iterator[float]:
-        """Runs whole groups without a simulator. After each batch of them it yields the share that is done."""
+        """Runs whole groups without a simulator. Yields the share that is done after each batch."""
         state = np.zeros(self.group_state_bytes + 64, np.uint8)
         queue = np.zeros(_QUEUE_WORDS + record_words(MOST_ACCESSES, self.device.warp_width), np.uint64)
         fixed = (self.context, _round_up(state.ctypes.data, 64), queue.ctypes.data, _QUEUE_WORDS)

@@ -14,26 +14,42 @@ from linefill.model.launch import Buffer, Launch
 
 MOST_ROUNDS = 12
 
+_EXACT_ROUNDS = 4
 _BUDGET_LANE_INSTRUCTIONS = 100_000_000  # for one round: a fifth of a second or so
 
 
 def with_settled_sizes(kernel: Kernel, launch: Launch, device: Device, runaway_limit: int | None) -> Launch:
-    """A large launch is sized from its corners and a spread of other groups, which may fall a little short."""
-    assumed = {name: buffer for name, buffer in _buffers(launch).items() if buffer.size_assumed}
+    """A large launch is sized from its corners and a spread of other groups, so it may fall short."""
+    assumed = [name for name, buffer in _buffers(launch).items() if buffer.size_assumed]
     if not assumed:
         return launch
     steering = steering_buffers(kernel, launch)
-    launch = grown(launch, dict.fromkeys(assumed, 0))
-    for _ in range(MOST_ROUNDS):
-        runner = Runner(kernel, launch, device, runaway_limit, Unseen.NOTHING)
+    sized = grown(launch, dict.fromkeys(assumed, 0))
+    for round_ in range(MOST_ROUNDS):
+        runner = Runner(kernel, sized, device, runaway_limit, Unseen.NOTHING)
         _run_sample(runner)
         wanted = runner.wanted_sizes()
-        launch = grown(launch, wanted)
-        if steering.isdisjoint(wanted):
-            sizes = {name: buffer.size_bytes for name, buffer in _buffers(launch).items() if name in assumed}
-            least = {p.name: p.type.size_bytes for p in launch.signature.parameters if sizes.get(p.name) == 0}
-            return grown(launch, least)
+        if not steering.isdisjoint(wanted):
+            sized = grown(sized, with_room(sized, wanted, round_))
+        elif runner.stopped[0]:  # what an endless loop touches is no measure
+            return grown(sized, {n: _buffers(launch)[n].size_bytes for n in assumed if n not in steering})
+        else:
+            sized = grown(sized, wanted)
+            untouched = [name for name in assumed if not _buffers(sized)[name].size_bytes]
+            return grown(sized, {name: _element_bytes(launch, name) for name in untouched})
     raise endless_growth(launch, wanted)
+
+
+def with_room(launch: Launch, wanted: Mapping[str, int], round_: int) -> dict[str, int]:
+    """A walk that stops on the data gets only one step further each round, so later rounds add to spare."""
+    spare = 0 if round_ < _EXACT_ROUNDS else 4 ** (round_ - _EXACT_ROUNDS + 1)
+    return {name: size + spare * _element_bytes(launch, name) for name, size in wanted.items()}
+
+
+def _element_bytes(launch: Launch, name: str) -> int:
+    return next(
+        parameter.type.size_bytes for parameter in launch.signature.parameters if parameter.name == name
+    )
 
 
 def grown(launch: Launch, sizes: Mapping[str, int]) -> Launch:

@@ -1,4 +1,4 @@
-"""The records that Python, the C runtime and the generated code share. C's declarations are made from these."""
+"""The records that Python, the C runtime and the generated code share, declared only here."""
 
 import ctypes
 from ctypes import c_int64, c_void_p

@@ -38,7 +38,7 @@ def start_watching(runner: Runner) -> None:
         (min(access.size_bytes & -access.size_bytes, access.alignment) for access in accesses), default=4
     )
     block = np.zeros(ctypes.sizeof(Watch), np.uint8)
-    watch = Watch.from_buffer(block)
+    watch = Watch.from_buffer(block.data)
     watch.cell_shift = min(smallest, 4).bit_length() - 1
     watch.cells = runner.keep(
         np.zeros(((runner.memory.local_extent_bytes >> watch.cell_shift) + 1, CELL_BYTES), np.uint8)

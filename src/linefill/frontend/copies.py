@@ -88,10 +88,10 @@ def _loop(copy: _Copy) -> str:
 def _read(copy: _Copy, label: str, offset: str, width: int) -> list[str]:
     piece = _PIECE_TYPES[width]
     if copy.source == "i8":
-        bytes_ = f"<{width} x i8>"
+        bytes_, mask = f"<{width} x i8>", f"<{width} x i32> zeroinitializer"
         return [
             f"%byte.{label} = insertelement {bytes_} poison, i8 %source, i32 0",
-            f"%bytes.{label} = shufflevector {bytes_} %byte.{label}, {bytes_} poison, <{width} x i32> zeroinitializer",
+            f"%bytes.{label} = shufflevector {bytes_} %byte.{label}, {bytes_} poison, {mask}",
             f"%piece.{label}. = bitcast {bytes_} %bytes.{label} to {piece}",
         ]
     return [

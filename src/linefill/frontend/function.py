@@ -33,7 +33,7 @@ def read_function(module: Module, metadata: Metadata) -> Function:
 
 def _cleaned(instructions: list[Instruction]) -> tuple[Instruction, ...]:
     """Without hints to the optimiser, and with the library's helpers named as what they stand for."""
-    kept = []
+    kept: list[Instruction] = []
     for instruction in instructions:
         callee = instruction.callee or ""
         if callee.startswith("__linefill_"):

@@ -8,13 +8,13 @@ from itertools import chain
 from linefill.frontend import passes, primitives
 from linefill.frontend.dataflow import address_operands
 from linefill.frontend.function import declared_elements, read_function, read_variables
-from linefill.frontend.linking import link, without_opaque_types
+from linefill.frontend.linking import ENTRY, link, without_opaque_types
 from linefill.frontend.llvm_text.metadata import Metadata
 from linefill.frontend.llvm_text.module import Module, read_module
 from linefill.frontend.llvm_text.tokens import plain
 from linefill.frontend.options import build_options
 from linefill.frontend.program import Program, compile_program, program_digest, shown_name
-from linefill.frontend.refusals import refuse_unsupported
+from linefill.frontend.refusals import MOST_INSTRUCTIONS, refuse_unsupported, too_large
 from linefill.frontend.signature import TWIN_PREFIX, read_signatures
 from linefill.frontend.sites import Matching, Survey
 from linefill.frontend.store import code_digest, digest, stored
@@ -59,6 +59,8 @@ def _compile(source: Source, program: Program, name: str, compiler: Compiler | N
 
     def survey(module: Module) -> Survey:
         module = passes.with_plain_accesses(module)
+        if (module.routines[ENTRY].body or "").count("\n  ") > MOST_INSTRUCTIONS:
+            raise too_large(location)
         function = read_function(module, Metadata(module.metadata, names))
         return Survey(function, read_variables(module, function, elements), signature, location)
 

@@ -81,7 +81,7 @@ def _with_own_names(user: Module, entry: str) -> Module:
 
 
 def _copying_structs(kernel: Routine) -> Routine:
-    """Each work-item has its own copy of a struct passed by value. The optimiser drops one that is only read."""
+    """Each work-item has its own copy of a struct passed by value. LLVM drops one that is only read."""
     copies = ""
     for type_, alignment, name in _BY_VALUE.findall(kernel.parameters):
         size = f"ptrtoint (ptr getelementptr ({type_}, ptr null, i32 1) to i64)"

@@ -93,7 +93,7 @@ def _versions(source: Source, options: BuildOptions, device: Device) -> list[str
         return list(dict.fromkeys((min(newest, "1.2"), newest)))
     if options.version > newest:
         raise CompileError(
-            f"-cl-std=CL{options.version} asks for OpenCL C {options.version}, but {device.id} has only {newest}",
+            f"-cl-std=CL{options.version} is too new: {device.id} has only OpenCL C {newest}",
             "Leave the option out, or choose a newer device.",
             source.name,
         )
@@ -137,4 +137,4 @@ def _what_the_device_lacks(source: Source, options: BuildOptions, device: Device
         return f"This is OpenCL C {newer} code, but {device.id} has only OpenCL C {opencl.version}."
     if options.version:
         return f"This is OpenCL C {newer} code, but it is built with -cl-std=CL{version}."
-    return f"This code needs a feature of OpenCL C 2.0 that is optional in 3.0, and {device.id} does not have it."
+    return f"This code needs a feature of OpenCL C 2.0 that is optional in 3.0, and {device.id} lacks it."

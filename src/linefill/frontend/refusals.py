@@ -8,6 +8,10 @@ from linefill.frontend.llvm_text.module import Module, debug_node
 from linefill.frontend.llvm_text.tokens import base_name, plain
 from linefill.frontend.primitives import is_primitive
 from linefill.model.errors import CompileError
+from linefill.model.kernel import Location
+
+MOST_INSTRUCTIONS = 250_000
+MOST_INLINED_LINES = 8 * MOST_INSTRUCTIONS  # before any pass, when each variable is still in memory
 
 _ASSEMBLY = (
     "inline assembly is not supported",
@@ -59,7 +63,18 @@ def refuse_unsupported(module: Module, entry: str, metadata: Metadata) -> None:
                     node or module.routines[symbol].attachments.get("dbg"),
                     metadata,
                 )
-    _refuse_recursion(module, [entry], set(), metadata)
+    if _inlined_lines(module, [entry], {}, metadata) > MOST_INLINED_LINES:
+        raise too_large(metadata.locations(module.routines[entry].attachments["dbg"])[0])
+
+
+def too_large(kernel: Location) -> CompileError:
+    return CompileError(
+        f"{kernel.function} is too large: with its functions inlined, it is past the limit of "
+        f"{MOST_INSTRUCTIONS:,} instructions",
+        "Unroll less, or call its large functions from a loop.",
+        kernel.file,
+        kernel.source_line,
+    )
 
 
 def _is_defined(module: Module, symbol: str) -> bool:
@@ -69,16 +84,20 @@ def _is_defined(module: Module, symbol: str) -> bool:
     return routine is None or bool(routine.body) or is_primitive(symbol) or builtins.is_known(plain(symbol))
 
 
-def _refuse_recursion(module: Module, callers: list[str], cleared: set[str], metadata: Metadata) -> None:
-    for callee, _, node in module.routines[callers[-1]].uses():
+def _inlined_lines(module: Module, callers: list[str], known: dict[str, int], metadata: Metadata) -> int:
+    """Of the last of `callers`. Recursion is refused on the way."""
+    routine = module.routines[callers[-1]]
+    lines = (routine.body or "").count("\n")
+    for callee, _, node in routine.uses():
         if callee in callers:
             cycle = " -> ".join(base_name(symbol) for symbol in (*callers[callers.index(callee) :], callee))
             raise _error(
                 f"OpenCL C does not allow recursion: {cycle}", "Rewrite it as a loop.", node, metadata
             )
-        if callee in module.routines and callee not in cleared:
-            _refuse_recursion(module, [*callers, callee], cleared, metadata)
-    cleared.add(callers[-1])
+        if callee in module.routines and callee not in known:
+            known[callee] = _inlined_lines(module, [*callers, callee], known, metadata)
+        lines += known.get(callee, 0)
+    return lines
 
 
 def _error(message: str, remedy: str, node: str | None, metadata: Metadata) -> CompileError:

@@ -1,4 +1,4 @@
-"""Loads, stores and atomics: each is recorded in the queue and checked, without a branch, before it is made."""
+"""Loads, stores and atomics: each is recorded, and checked without a branch before it is made."""
 
 import ctypes
 

@@ -4,7 +4,9 @@ Segments are functions that end by jumping to one another. One that returns give
 the queue, with a Status in the low bits.
 """
 
+import ctypes
 from collections.abc import Sequence
+from itertools import islice
 
 from linefill.executor.codegen.liveness import members
 from linefill.executor.codegen.plan import Plan
@@ -68,13 +70,13 @@ def go_apart(plan: Plan, index: int, masks: dict[int, str], label: str) -> list[
             f"%{name}.new = or i64 %{name}.old, {mask}",
             f"store i64 %{name}.new, ptr %{name}",
         ]
-    candidates = sorted({*members(waiting), *masks})
-    if masks:
-        candidates = [candidate for candidate in candidates if candidate <= max(masks)]
+    occupied = waiting | sum(1 << target for target in masks)
+    reachable = occupied & (2 << max(masks)) - 1 if masks else occupied  # one of these has lanes
+    candidates = list(islice(members(reachable), _MOST_TESTED_IN_PLACE + 1))
     lines += _take_first(plan, candidates[:_MOST_TESTED_IN_PLACE], label)
     if len(candidates) <= _MOST_TESTED_IN_PLACE:
         return lines + leave(label, Status.ENDED, "%next")
-    return lines + jump(label, "@search", str(list(plan.masks).index(candidates[_MOST_TESTED_IN_PLACE])))
+    return lines + jump(label, "@search", str((plan.masks[candidates[-1]] - ctypes.sizeof(Warp)) // 8))
 
 
 def _take_first(plan: Plan, candidates: Sequence[int], label: str) -> list[str]:
@@ -100,7 +102,7 @@ def _table(symbol: str, segments: Sequence[int]) -> str:
 
 
 def entry_points(plan: Plan) -> str:
-    """RESUME goes on where a warp paused. @search takes, in place of a mask, the first waiting mask to try."""
+    """RESUME goes on where a warp paused. @search is given, as its mask, the first waiting mask to try."""
     lines = [
         _table("@segments", range(len(plan.segments))),
         f"define i64 @{RESUME}(ptr %context, ptr %group, ptr %warp, ptr %queue, ptr %queue_end) nounwind {{",
@@ -117,7 +119,7 @@ def entry_points(plan: Plan) -> str:
         lines += [
             _table("@waited_at", list(plan.masks)),
             f"define internal {CONVENTION} i64 @search({PARAMETERS}) nounwind noinline {{\nentry:",
-            _field("masks", min(plan.masks.values())),
+            _field("masks", ctypes.sizeof(Warp)),
             "br label %test\ntest:",
             "%index = phi i64 [ %mask, %entry ], [ %following, %pass ]",
             "%lanes.at = getelementptr i64, ptr %masks, i64 %index",

@@ -8,9 +8,8 @@ from linefill.executor.codegen.liveness import members
 from linefill.executor.codegen.operations import write_operation
 from linefill.executor.codegen.plan import Plan
 from linefill.executor.codegen.support import support_for_host
-from linefill.executor.codegen.uniformity import acts_for_each_lane
+from linefill.executor.codegen.uniformity import RUNTIME_PREFIX, acts_for_each_lane
 from linefill.executor.codegen.writer import Writer, type_text
-from linefill.executor.segments import Segment
 from linefill.executor.state import Group, Status
 from linefill.frontend import primitives
 from linefill.model.ir import Instruction, Operand
@@ -25,7 +24,7 @@ declare void @linefill_hand_over(ptr, ptr, i64) nounwind
 declare void @linefill_sub_group_barrier(ptr, ptr, i64) nounwind
 """
 _NOT_WRITTEN = ("phi", "alloca", "fence", "br", "switch", "ret", "unreachable")
-_BUILT_IN_WEIGHT = 16  # towards the runaway limit, so that an endless loop of sines also ends soon
+_CALL_WEIGHT = 16
 
 
 def write_module(plan: Plan) -> str:
@@ -35,11 +34,11 @@ def write_module(plan: Plan) -> str:
     )
 
 
-def _weight(segment: Segment) -> int:
-    def is_built_in(instruction: Instruction) -> bool:
-        return instruction.symbol is not None and not primitives.is_primitive(instruction.symbol)
-
-    return sum(_BUILT_IN_WEIGHT if is_built_in(i) else 1 for i in segment.instructions)
+def _weight(instruction: Instruction) -> int:
+    """Towards the runaway limit. Slow calls count for more, so that any endless loop ends about as soon."""
+    callee = instruction.callee
+    is_quick = callee is None or callee in primitives.PURE or callee.startswith(("llvm.", RUNTIME_PREFIX))
+    return 1 if is_quick else _CALL_WEIGHT
 
 
 class _Function:
@@ -101,7 +100,7 @@ class _Function:
         }
 
     def _write_values(self) -> None:
-        """Stores what later segments need. All reading comes first, since phis change together."""
+        """Stores what later segments need. All reading comes first: phis change together."""
         plan, writer, liveness = self._plan, self._writer, self._plan.liveness
         results = (
             liveness.values[n] for n in members(liveness.defined[self._index] & liveness.at_end[self._index])
@@ -119,8 +118,7 @@ class _Function:
     def _assigned(self, target: int, phi: Instruction, operand: Operand) -> str:
         """Lanes that go elsewhere keep the old value, if they need it."""
         writer, liveness = self._writer, self._plan.liveness
-        others = (other for other in self._segment.successors if other != target)
-        if not any(liveness.at_start[other] >> liveness.numbers[phi.name] & 1 for other in others):
+        if not liveness.kept_elsewhere(self._index, target) >> liveness.numbers[phi.name] & 1:
             return writer.value(operand)
         writer.select(self._plan.is_varying(phi.name))
         old = f"{type_text(phi.type)} {writer.rewritten(phi.name or '')}"
@@ -141,7 +139,7 @@ class _Function:
             f"%status = select i1 %spent, i64 {Status.RAN_AWAY.value}, i64 {Status.QUEUE_FULL.value}",
             *control.pause("pause", self._index, "%status", "%queue"),
             "start:",
-            f"%fuel.left = sub i64 %fuel, {_weight(self._segment)}",
+            f"%fuel.left = sub i64 %fuel, {sum(map(_weight, self._segment.instructions))}",
             "store i64 %fuel.left, ptr %fuel.at",
             f"store i64 {self._index}, ptr %queue",
             "%mask.at = getelementptr i64, ptr %queue, i64 1",
@@ -205,7 +203,8 @@ class _Function:
     def _divergent_ending(self) -> list[str]:
         writer, (*gathered, last) = self._writer, self._segment.successors
         writer.select(True)
-        lines, rest, masks = [], "%mask", {}
+        lines: list[str] = []
+        rest, masks = "%mask", {}
         for target in gathered:
             masks[target] = f"%taking{target}"
             bit = writer.compute(f"zext i1 {self._choices[target]} to i64")

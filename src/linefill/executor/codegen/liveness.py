@@ -39,6 +39,13 @@ class Liveness:
                 phi = self.values[number]
                 yield target, phi, phi.operands[phi.blocks.index(segment.block.name)]
 
+    def kept_elsewhere(self, index: int, target: int) -> int:
+        """The phis of `target` whose old value is needed by lanes that leave this segment another way."""
+        found = 0
+        for other in self.segments[index].successors if self.phis[target] else ():
+            found |= self.at_start[other] if other != target else 0
+        return found & self.phis[target]
+
     def _read_by(self, index: int) -> int:
         instructions = self.segments[index].instructions
         operands = [operand for i in instructions if i.opcode != "phi" for operand in i.operands]

@@ -1,4 +1,4 @@
-"""One instruction of the kernel as the host's. Most are copied, so whatever the optimiser invents will run."""
+"""One instruction of the kernel as the host's. Most are copied, so all that LLVM invents will run."""
 
 from linefill.executor.codegen.accesses import region_field
 from linefill.executor.codegen.queries import write_query

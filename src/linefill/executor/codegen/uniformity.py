@@ -74,29 +74,29 @@ class Uniformity:
             self.divergent[index] = forks and segment.instructions[-1].operands[0].name in self.varying
 
     def _find_waiting(self) -> None:
-        """The earliest segment with lanes runs next, and all later ones that had lanes go on waiting."""
+        """Of the segments that may have lanes, the earliest runs while the rest wait."""
         changed = True
         while changed:
             changed = False
             for index, segment in enumerate(self._segments):
                 targets = [1 << target for target in segment.successors]
-                for taken in [sum(targets)] if self.divergent[index] else targets or [0]:
-                    occupied = self.waiting[index] | taken
-                    candidates = occupied & (1 << taken.bit_length()) - 1 if taken else occupied
-                    for following in members(candidates):
-                        later = occupied >> following + 1 << following + 1
-                        changed |= following <= index and bool(later & ~self.waiting[following])
-                        self.waiting[following] |= later
+                for taken in (0, sum(targets)) if self.divergent[index] else (0, *targets):
+                    if occupied := self.waiting[index] | taken:
+                        earliest, rest = next(members(occupied)), occupied & occupied - 1
+                        changed |= earliest <= index and bool(rest & ~self.waiting[earliest])
+                        self.waiting[earliest] |= rest
 
     def _needed_by_waiting_lanes(self) -> list[str | None]:
         liveness, clobbered = self._liveness, 0
-        for index, segment in enumerate(self._segments):
-            needed = 0
-            for waiting in members(self.waiting[index]):
-                needed |= liveness.at_start[waiting]
+        known = {0: 0}
+        for index, segment in reversed(list(enumerate(self._segments))):
+            needed, rest = 0, self.waiting[index]
+            while rest not in known:
+                needed, rest = needed | liveness.at_start[next(members(rest))], rest & rest - 1
+            needed = known[self.waiting[index]] = needed | known[rest]
             clobbered |= liveness.defined[index] & needed
             for target in segment.successors:
-                others = [other for other in segment.successors if other != target and self.divergent[index]]
-                for live in (needed, *(liveness.at_start[other] for other in others)):
-                    clobbered |= liveness.phis[target] & live
+                clobbered |= liveness.phis[target] & needed
+                if self.divergent[index]:
+                    clobbered |= liveness.kept_elsewhere(index, target)
         return [liveness.values[number].name for number in members(clobbered)]

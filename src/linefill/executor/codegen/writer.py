@@ -22,7 +22,7 @@ def type_text(type_: Type) -> str:
 
 
 class Writer:
-    """Lines go to `shared`, which runs once for the warp, or to `each`, which then runs for each active lane."""
+    """Lines go to `shared`, which runs once for the warp, or to `each`, which then runs for each lane."""
 
     def __init__(self, plan: Plan, index: int) -> None:
         self.plan = plan

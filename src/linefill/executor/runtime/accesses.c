@@ -1,5 +1,7 @@
 /* What generated code calls for the rare and the irregular: faults, texels and printf. */
 
+#define FAULT_WEIGHT 2 /* towards the runaway limit, since a faulty access is slow */
+
 /* Called after a segment in which some access missed its region. Finds which, and blanks their pointers. */
 void linefill_sweep(Context *context, Group *group, Warp *warp, u64 *record) {
     i64 *first = (i64 *)context->first_probes + record[0];
@@ -14,10 +16,12 @@ void linefill_sweep(Context *context, Group *group, Warp *warp, u64 *record) {
             Memory *memory = region_at(context, region);
             if (fits(offset, probe.size_bytes, probe.traits & WRITES ? memory->writable_bytes : memory->size_bytes)) continue;
             row[lane] = 0;
-            if (!fits(offset, probe.size_bytes, memory->growth_limit_bytes))
+            if (!fits(offset, probe.size_bytes, memory->growth_limit_bytes)) {
                 take_note(probe_note(context, index, OUT_OF_BOUNDS), group, warp->first_item + lane, pointer, NONE, NONE);
-            else if (memory->wanted_bytes < (i64)offset + probe.size_bytes)
+                group->fuel -= FAULT_WEIGHT;
+            } else if (memory->wanted_bytes < (i64)offset + probe.size_bytes) {
                 memory->wanted_bytes = offset + probe.size_bytes;
+            }
         }
     }
 }
