@@ -10,7 +10,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 HERE = Path(__file__).parent
-COMMAND = ["linefill", "analyze", "examples/transpose.toml", "-d", "h100", "--html", "-"]
+COMMAND = ["linefill", "analyze", "accuracy/corpus/kernels/move_records.toml", "-d", "h100", "--html", "-"]
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 WIDTH = 1160
 
@@ -21,4 +21,6 @@ with sync_playwright() as playwright:
     page.set_content(html)
     source = page.locator(".code").bounding_box()
     picture = page.screenshot(clip={"x": 0, "y": 0, "width": WIDTH, "height": source["y"] + source["height"]})
-Image.open(BytesIO(picture)).quantize(256, Image.Quantize.FASTOCTREE).save(HERE / "report.png", optimize=True)
+Image.open(BytesIO(picture)).quantize(256, Image.Quantize.MAXCOVERAGE).save(
+    HERE / "report.png", optimize=True
+)

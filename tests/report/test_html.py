@@ -3,6 +3,7 @@ from dataclasses import dataclass
 import handmade
 import pytest
 from handmade import FAULT, WITH_WARPS, profile, site
+from msgspec.structs import replace
 
 from linefill import report
 from linefill.report.html import lanes
@@ -149,6 +150,11 @@ def test_a_shared_word_is_one_pass_and_a_stride_of_two_is_two():
 
 def test_lanes_are_named_in_runs():
     assert lanes.lanes_text([3, 0, 1, 2, 7, 9, 10]) == "0-3, 7, 9-10"
+
+
+def test_the_page_opens_on_the_access_that_the_first_finding_blames():
+    assert Listing(profile(findings=(replace(handmade.FINDING, buffer="tile"),))).selected.buffer == "tile"
+    assert Listing(profile(findings=())).selected.buffer == "in"
 
 
 def test_an_excerpt_that_starts_inside_a_comment():

@@ -85,6 +85,12 @@ def test_it_names_the_cache_size_that_would_hold_the_working_set():
     assert "would miss" not in flowed(profile())
 
 
+def test_an_update_through_another_pointer_is_named_with_its_buffer():
+    sites = tuple(site(source_line=1, column=column) for column in (6, 9))
+    text = flowed(profile(sites=sites, sources={"turn.cl": "p[i] += in[0];"}))
+    assert re.findall(r"> (.*?) 32.8k", text) == ["load p[i] (in)", "load in[0]"]
+
+
 def test_a_long_line_with_an_access_wraps():
     source = "x = " + " + ".join(f"in[{n}]" for n in range(12)) + ";"
     text = report.to_text(profile(sites=(site(source_line=1),), sources={"turn.cl": source}))

@@ -40,18 +40,18 @@ def distinct_label(site: SiteProfile, neighbours: Sequence[SiteProfile], code: s
     if any(twin.column != site.column for twin in twins):
         expression = _expression(site, code)
         text = f"{site.kind} {expression}" if expression else f"{text}, col {site.column}"
+        if expression and not expression.startswith(f"{site.buffer}["):
+            text += f" ({site.buffer})"
     if any(twin.column == site.column for twin in twins):
         text += f" {callers_text(site)}"
     return text
 
 
 def _expression(site: SiteProfile, code: str) -> str | None:
-    """The access as written, if it is a short subscript. Clang points at a load's start and a store's `=`."""
+    """The access as written, if it is a short subscript. Clang points at its start, or at its = or +=."""
     data, position = code.encode(errors="replace"), max(site.column - 1, 0)
-    if site.kind == "store":
-        match = re.search(_SUBSCRIPT + rb"\s*$", data[max(position - 2 * _LONGEST_EXPRESSION, 0) : position])
-    else:
-        match = re.match(_SUBSCRIPT, data[position : position + 2 * _LONGEST_EXPRESSION])
+    before, after = data[:position][-2 * _LONGEST_EXPRESSION :], data[position:][: 2 * _LONGEST_EXPRESSION]
+    match = re.match(_SUBSCRIPT, after) or re.search(_SUBSCRIPT + rb"\s*$", before)
     return match[1].decode(errors="replace") if match and len(match[1]) <= _LONGEST_EXPRESSION else None
 
 

@@ -41,6 +41,8 @@ class Listing:
         self.profile = profile
         self.sites = accesses.by_cost(profile)
         self._numbers = {id(site): number for number, site in enumerate(self.sites)}
+        blamed = filter(None, map(self.site_of, profile.findings))
+        self.selected = next(blamed, self.sites[0] if self.sites else None)
 
     def anchor(self, site: SiteProfile) -> str:
         return f"access-{self._numbers[id(site)]}"
