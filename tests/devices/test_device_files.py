@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import msgspec
 import pytest
 from hypothesis import given, settings
@@ -177,3 +179,12 @@ def test_any_override_gives_whole_caches_or_an_input_error(name, overrides):
         sets, spare = divmod(cache.size_bytes, cache.line_bytes * cache.ways)
         assert sets and not spare
         assert cache.set_index != "xor" or sets % (1 << len(cache.set_bits)) == 0
+
+
+def test_the_example_in_the_docs(load):
+    page = (Path(__file__).parents[2] / "docs" / "devices.md").read_text()
+    board = load(page.partition("```toml\n")[2].partition("```")[0])
+    assert (board.l2.size_bytes, board.provenance["dram.gigabytes_per_second"].kind) == (
+        512 << 10,
+        "measured",
+    )

@@ -31,7 +31,7 @@ CONTEXT_SETTINGS: dict[str, dict[str, Any]] = {"capture": {"allow_interspersed_a
 SIMULATOR_PACKAGES = ("ziglang", "llvmlite", "numba")
 EPILOG = """\b
 Start with:  linefill analyze kernel.cl --global 1Mi -d rk3288
-Exit status: 0 done, 1 the kernel has a fault, 2 bad input, 3 --fail-if tripped."""
+Exit status: 0 done, 1 the kernel has a fault, 2 bad input, 3 a gate tripped."""
 
 
 def _show_version(wanted: bool) -> None:
@@ -60,7 +60,8 @@ def make_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
     app.callback()(_root)
     for name in names:
         command = getattr(import_module(f"linefill.cli.{name}"), name)
-        app.command(name, context_settings=CONTEXT_SETTINGS.get(name), no_args_is_help=False)(command)
+        summary = command.__doc__.partition("\n")[0]  # in full, where Typer would cut it short
+        app.command(name, short_help=summary, context_settings=CONTEXT_SETTINGS.get(name))(command)
     return app
 
 
