@@ -198,6 +198,18 @@ def test_aliased_and_null_arguments(run):
     assert run(text, args=[{"alias": "out", "offset": 1}, {"null": True}], count=5) == [0, 6, 6, 6, 6]
 
 
+@pytest.mark.parametrize(
+    "option", ["-cl-fast-relaxed-math", "-cl-single-precision-constant", "-cl-opt-disable"]
+)
+def test_build_options(run, option):
+    text = """float twice(float x) { return 2.0 * x; }
+    __kernel void k(__global float *out, float x) {
+        int i = get_global_id(0);
+        out[i] = twice(fmax(x, i)) / 4;
+    }"""
+    assert run(text, args=[1.0], dtype=np.float32, options=option) == [0.5, 0.5, 1, 1.5]
+
+
 def test_printf(launch_of, gpu):
     text = r"""__kernel void k(float x) {
         int i = get_global_id(0);

@@ -1,6 +1,8 @@
 """The interface that the simulator drives."""
 
 import ctypes
+import subprocess
+import sys
 from collections import Counter
 
 import numpy as np
@@ -124,6 +126,17 @@ def test_contents_that_reach_an_address_are_real(machine_of, index):
     }}"""
     machine = machine_of(text, 4, 4, [np.arange(1, 5, dtype=np.int32), {"count": 4}, {"count": 8}])
     assert requests(machine)[0][-1] == (3, [1, 2, 3, 4])
+
+
+def test_running_and_checking_need_no_numba():
+    script = """import sys
+from linefill import api, devices, executor
+from linefill.launch import Request
+text = "__kernel void k(__global int *a) { a[get_global_id(0)] = 1; }"
+launch = api.prepare(Request(None, text=text, global_size=4), devices.generic_device())
+print(executor.run(launch, devices.generic_device()).faults, executor.check(launch, devices.generic_device()))
+print("numba" in sys.modules)"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["()", "()", "False"]
 
 
 def test_private_arrays_past_the_limit_are_refused(machine_of):

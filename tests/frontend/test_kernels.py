@@ -3,6 +3,7 @@
 import pytest
 
 from linefill import devices, frontend
+from linefill.frontend import store
 from linefill.model.kernel import Source, ValueType
 
 
@@ -26,7 +27,8 @@ def test_signature():
     text = """typedef struct { char c; float4 v; } Pair; typedef __global uint *Pointer;
     __attribute__((reqd_work_group_size(8, 2, 1)))
     __kernel void k(__global const float3 *restrict a, Pair pair, __local short *l, Pointer p,
-        __constant Pair *c, __global void *v, unsigned char u, __read_only image2d_t image, sampler_t sampler) {}
+        __constant Pair *c, __global void *v, unsigned char u, __read_only image2d_t image,
+        sampler_t sampler) {}
     __kernel void other() {}"""
     first, second = frontend.signatures(Source(text, "k.cl"), devices.generic_device())
     assert (first.name, first.required_local_size, second.name, second.parameters) == (
@@ -147,6 +149,15 @@ def test_a_changed_or_hidden_header_is_noticed(compiled, tmp_path):
         found = compiled(text, options=[f"-I{far}"], folder=tmp_path)
         assert [site.buffer for site in found.sites] == [buffer]
         assert found.sources[found.sites[0].location.file] == code.replace("\r", "")
+
+
+def test_the_cache_drops_its_oldest_entries_past_its_limit(tmp_path, monkeypatch):
+    monkeypatch.setenv("LINEFILL_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(store, "STAGE_LIMIT_BYTES", 10_000)
+    for number in range(300):
+        store.stored("frontend", number, lambda: bytes(1000))
+    assert len(list(tmp_path.glob("*/*"))) < 150
+    assert store.stored("frontend", 299, bytes) == bytes(1000)
 
 
 @pytest.mark.parametrize("damage", [b"", b"not a pickle"])

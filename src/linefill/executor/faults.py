@@ -12,6 +12,7 @@ from linefill.model.ir import Access, Instruction
 from linefill.model.kernel import Location
 from linefill.model.launch import NullPointer
 
+_NEAR_NULL_BYTES = 1 << 16
 _VERBS = {"load": "reads", "store": "writes", "atomic": "atomically updates"}
 
 
@@ -138,42 +139,36 @@ class _Wording:
     def _out_of_bounds(self, instruction: Instruction, note: Note) -> Noted:
         access = _access(instruction)
         region, offset = self._target(instruction, note.pointer)
-        action = f"{self._who(note)} {_VERBS[access.kind]}"
-        element: tuple[str, int | None] | None = (region.name, None)
+        action, name = f"{self._who(note)} {_VERBS[access.kind]}", region.name
+        element: tuple[str, int | None] | None = (name, None)
         if access.space == "image":
-            message = f"{action} a texel outside the image {region.name}"
+            message = f"{action} a texel outside the image `{name}`"
             remedy = "Check the coordinates, or read through a sampler that clamps them."
-        elif isinstance(self._runner.launch.arguments.get(region.name), NullPointer):
-            message, remedy = (
-                f"{action} through {region.name}, which is null",
-                f"Pass a buffer for {region.name}.",
-            )
-        elif region is self._runner.regions[0] or 0 <= note.pointer < 1 << 16:
+        elif isinstance(self._runner.launch.arguments.get(name), NullPointer):
+            message, remedy = f"{action} through `{name}`, which is null", f"Pass a buffer for `{name}`."
+        elif region is self._runner.regions[0] or 0 <= note.pointer < _NEAR_NULL_BYTES:
             message, element = f"{action} through a pointer that is null or points into no buffer", None
             remedy = "Check where the pointer comes from."
         else:
-            index, message, remedy = self._past_the_end(region, offset, access)
-            message, element = f"{action} {message}", (region.name, index)
+            first, last = (at // region.element_bytes for at in (offset, offset + access.size_bytes - 1))
+            count = region.size_bytes // region.element_bytes
+            touched = f"{name}[{first}]" if last == first else f"{name}[{first}] to {name}[{last}]"
+            size = f"but `{name}` has {count:,} element{'s' * (count != 1)} ({region.element_name})"
+            message = f"{action} {touched}, {size if first >= 0 else f'before the start of `{name}`'}"
+            element, remedy = (
+                (name, max(first, count) if first >= 0 else first),
+                self._remedy(name, first, count),
+            )
         return self._noted("out-of-bounds", instruction, note, message, remedy, element)
 
-    def _past_the_end(self, region: Region, offset: int, access: Access) -> tuple[int, str, str]:
-        name, count = region.name, region.size_bytes // region.element_bytes
-        index = offset // region.element_bytes
-        last = (offset + access.size_bytes - 1) // region.element_bytes
-        touched = f"{name}[{index}]" if last == index else f"{name}[{index}] to {name}[{last}]"
-        index = max(index, count) if index >= 0 else index
-        if offset < 0:
-            return index, f"{touched}, before the start of {name}", "Check the index at the lower edge."
-        size = f"{touched}, but {name} has {count:,} element{'s' * (count != 1)} ({region.element_name})"
-        if (1 << 32) - (1 << 20) <= index < 1 << 32:
-            return (
-                index,
-                size,
-                f"An unsigned index has wrapped round from {index - (1 << 32)}: check the lower edge.",
-            )
+    def _remedy(self, name: str, index: int, count: int) -> str:
+        if index < 0:
+            return "Check the index at the lower edge."
+        if 0 < (1 << 32) - index < 1 << 20:
+            return f"An unsigned index has wrapped round from {index - (1 << 32)}: check the lower edge."
         if name in self._runner.launch.arguments:
-            return index, size, f"Check the index against the size, or give {name} a larger count."
-        return index, size, f"Keep the index below {count:,}, or declare {name} larger."
+            return f"Check the index against the size, or give `{name}` a larger count."
+        return f"Keep the index below {count:,}, or declare `{name}` larger."
 
     def _race(self, instruction: Instruction, note: Note) -> Noted:
         other = self._runner.probes[note.other]
@@ -204,7 +199,7 @@ class _Wording:
         name, index = self._element(write, note.pointer)
         message = (
             f"this barrier has no CLK_LOCAL_MEM_FENCE, so other work-items may not see what "
-            f"line {self._line(write)} wrote to the __local {name}"
+            f"line {self._line(write)} wrote to the __local `{name}`"
         )
         barrier = self._runner.segments[segment].instructions[-1]
         return self._noted(

@@ -1,6 +1,5 @@
 """The front end's steps in order, from a source to a Kernel."""
 
-import difflib
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -18,6 +17,7 @@ from linefill.frontend.refusals import MOST_INSTRUCTIONS, refuse_unsupported, to
 from linefill.frontend.signature import TWIN_PREFIX, read_signatures
 from linefill.frontend.sites import Matching, Survey
 from linefill.frontend.store import code_digest, digest, stored
+from linefill.inputs.spelling import suggest
 from linefill.model.device import Compiler, Device
 from linefill.model.errors import CompileError
 from linefill.model.ir import Function, Kernel, Variable, lay_out
@@ -98,9 +98,7 @@ def _chosen(kernels: tuple[Signature, ...], name: str, source: Source) -> Signat
     by_name = {signature.name: signature for signature in kernels}
     if name in by_name:
         return by_name[name]
-    close = difflib.get_close_matches(name, by_name, n=1)
-    remedy = f"Did you mean {close[0]}?" if close else f"Its kernels: {', '.join(by_name) or 'none'}."
-    raise CompileError(f"there is no kernel named {name!r}", remedy, source.name)
+    raise CompileError(f"there is no kernel named {name!r}", suggest(name, by_name, "kernels"), source.name)
 
 
 def _total_bytes(variables: tuple[Variable, ...], space: Space) -> int:

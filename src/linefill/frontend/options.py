@@ -1,10 +1,10 @@
 """clBuildProgram's options, checked one by one before any reaches clang."""
 
-import difflib
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from linefill.inputs.spelling import did_you_mean, quoted
 from linefill.model.errors import CompileError
 from linefill.model.kernel import Source
 
@@ -32,6 +32,7 @@ _IGNORED = (
 )
 _VENDOR_HINT = re.compile(r"-cl-(nv|arm|intel|qcom)-[\w=-]+|-O[1-5]")
 _UNOPTIMISED = ("-cl-opt-disable", "-O0")
+_MOST_CHARACTERS = 30_000
 _MACRO = re.compile(r"[A-Za-z_]\w*(\([\w\s,.]*\))?(=.*)?")
 
 
@@ -48,6 +49,9 @@ def build_options(source: Source) -> BuildOptions:
     folders = [source.folder.absolute()] if source.folder else []
     version = None
     given = iter(source.options)
+    if sum(map(len, source.options)) > _MOST_CHARACTERS or "\0" in "".join(source.options):
+        problem = f"the build options hold a NUL, or more than {_MOST_CHARACTERS:,} characters"
+        raise CompileError(problem, "Put long definitions in a header.", source.name)
     for option in given:
         if option[:2] in ("-D", "-U", "-I"):
             value = option[2:] or next(given, "")
@@ -79,10 +83,6 @@ def _version(option: str, source: Source) -> str:
 
 
 def _unknown(option: str, source: Source) -> CompileError:
-    close = difflib.get_close_matches(option, (*_PASSED_ON, *_IGNORED, *_UNOPTIMISED), n=1, cutoff=0.75)
+    close = did_you_mean(option, (*_PASSED_ON, *_IGNORED, *_UNOPTIMISED))
     remedy = "Only OpenCL's own options are taken: -D, -I, -w, -Werror and the -cl- family."
-    return CompileError(
-        f"{option!r} is not an OpenCL build option",
-        f"Did you mean {close[0]}?" if close else remedy,
-        source.name,
-    )
+    return CompileError(f"{quoted(option)} is not an OpenCL build option", close or remedy, source.name)

@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import os
 import pickle
 import tempfile
 from collections.abc import Callable
@@ -14,6 +13,8 @@ from typing import TypeVar
 from linefill.model.cache import cache_folder
 
 T = TypeVar("T")
+
+STAGE_LIMIT_BYTES = 500 << 20
 
 _PACKAGE = Path(__file__).parent.parent
 
@@ -44,5 +45,16 @@ def stored(stage: str, key: object, make: Callable[[], T], is_current: Callable[
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
             pickle.dump(value, file)
-        os.replace(file.name, path)  # noqa: PTH105
+        Path(file.name).replace(path)
+        if path.name.startswith("0"):  # one time in sixteen
+            _drop_oldest(path.parent)
     return value
+
+
+def _drop_oldest(folder: Path) -> None:
+    entries = [(entry.stat(), entry) for entry in folder.iterdir()]
+    kept_bytes = 0
+    for status, entry in sorted(entries, key=lambda each: -each[0].st_mtime_ns):
+        kept_bytes += status.st_size
+        if kept_bytes > STAGE_LIMIT_BYTES:
+            entry.unlink()

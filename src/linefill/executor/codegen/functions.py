@@ -111,9 +111,8 @@ class _Function:
                 stores.append((phi, self._assigned(target, phi, operand)))
         for holder, value in stores:
             lines = writer.each if plan.is_varying(holder.name) else self._after
-            lines.append(
-                f"store {type_text(holder.type)} {value}, ptr {writer.place(holder.name, holder.type)}, align 1"
-            )
+            place = writer.place(holder.name, holder.type)
+            lines.append(f"store {type_text(holder.type)} {value}, ptr {place}, align 1")
 
     def _assigned(self, target: int, phi: Instruction, operand: Operand) -> str:
         """Lanes that go elsewhere keep the old value, if they need it."""
