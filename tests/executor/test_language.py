@@ -1,9 +1,12 @@
 """The parts of OpenCL C that the executor itself has to get right."""
 
+import platform
+
 import numpy as np
 import pytest
 
 from linefill import executor
+from linefill.executor import native
 
 
 @pytest.fixture(params=["optimised", "as written"])
@@ -118,6 +121,18 @@ def test_half_and_double(run):
     }"""
     halves = (0.3 * np.arange(4)).astype(np.float16)
     assert run(text, args=[0.3], dtype=np.float64) == ((halves * halves).astype(float) + 0.3).tolist()
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 CPU")
+def test_half_on_a_cpu_with_no_instructions_for_it(run, monkeypatch):
+    triple = native.host()[0]
+    native.runtime()
+    monkeypatch.setattr(native, "host", lambda: (triple, "x86-64", ""))
+    text = """#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+    __kernel void k(__global half *out, float x) { out[get_global_id(0)] = (half)x * (half)get_global_id(0); }"""
+    assert (
+        run(text, args=[0.3], dtype=np.float16) == (np.float16(0.3) * np.arange(4, dtype=np.float16)).tolist()
+    )
 
 
 def test_what_traps_on_a_cpu_does_not(run):

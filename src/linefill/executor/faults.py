@@ -127,7 +127,7 @@ class _Wording:
     def _target(self, instruction: Instruction, pointer: int) -> tuple[Region, int]:
         """The region that a pointer was meant for, and its offset there, which may be negative."""
         regions = self._runner.regions
-        number = only_region(instruction, self._runner.memory.numbers)
+        number = only_region(instruction, self._runner.placement.numbers)
         nearest = pointer + (1 << OFFSET_BITS - 1) >> OFFSET_BITS
         number = number or (nearest if 0 < nearest < len(regions) else 0)
         return regions[number], pointer - (number << OFFSET_BITS)

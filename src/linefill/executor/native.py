@@ -99,7 +99,8 @@ def _runtime_object() -> bytes:
     folder = Path(__file__).with_name("runtime")
     text = c_declarations() + "".join((folder / name).read_text(encoding="utf-8") for name in _RUNTIME_FILES)
     ir = own_ir(text, ("-x", "c", "-target", host()[0], "-O2", "-ffreestanding", "-fno-stack-protector"))
-    return compile_object(optimised(ir))
+    # Clang's choice of features may call for a libgcc, which a JIT lacks; the target machine has its own.
+    return compile_object(optimised(re.sub(r' "(?:target|tune)-(?:cpu|features)"="[^"]*"', "", ir)))
 
 
 def _half_object() -> bytes:

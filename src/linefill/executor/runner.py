@@ -12,6 +12,7 @@ from linefill.executor import native
 from linefill.executor.code import compile_code, load
 from linefill.executor.codegen.accesses import record_words
 from linefill.executor.memory import LaunchMemory, Unseen
+from linefill.executor.placement import Placement
 from linefill.executor.printing import PRINT_LIMIT_BYTES, print_calls, printed_text, record_layout
 from linefill.executor.regions import only_region
 from linefill.executor.segments import MOST_ACCESSES, split
@@ -19,8 +20,8 @@ from linefill.executor.state import Context, Group, Memory, Note, Probe, Problem
 from linefill.frontend import builtins
 from linefill.frontend.signature import SPACES
 from linefill.model.device import Device
-from linefill.model.ir import Instruction, Kernel
-from linefill.model.launch import Launch
+from linefill.model.ir import Instruction, Kernel, round_up
+from linefill.model.launch import Image, Launch
 
 ASSUMED_SIZE_LIMIT_BYTES = 2 << 30
 
@@ -32,10 +33,6 @@ _RUN = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 8)
 def default_runaway_limit(warp_width: int) -> int:
     """In warp instructions for one group. Narrow warps need more of them for the same work."""
     return 1_000_000_000 // min(warp_width, 4)
-
-
-def _round_up(size: int, alignment: int) -> int:
-    return -(-size // alignment) * alignment
 
 
 class Runner:
@@ -51,9 +48,10 @@ class Runner:
     ) -> None:
         self.kernel, self.launch, self.device = kernel, launch, device
         self.runaway_limit = min(runaway_limit or default_runaway_limit(device.warp_width), 1 << 62)
-        self.memory = LaunchMemory(kernel, launch, device, unseen)
-        self.regions = self.memory.regions
-        self.local_bytes = self.memory.local_bytes
+        self.placement = Placement(kernel, launch, device)
+        self.memory = LaunchMemory(kernel, launch, self.placement, unseen)
+        self.regions = self.placement.regions
+        self.local_bytes = self.placement.local_bytes
         self.private_bytes = kernel.private_bytes
         self.warps_per_group = -(-launch.group_size // device.warp_width)
         self.segments = split(kernel.function)
@@ -88,7 +86,7 @@ class Runner:
         """Runs whole groups without a simulator. Yields the share that is done after each batch."""
         state = np.zeros(self.group_state_bytes + 64, np.uint8)
         queue = np.zeros(_QUEUE_WORDS + record_words(MOST_ACCESSES, self.device.warp_width), np.uint64)
-        fixed = (self.context, _round_up(state.ctypes.data, 64), queue.ctypes.data, _QUEUE_WORDS)
+        fixed = (self.context, round_up(state.ctypes.data, 64), queue.ctypes.data, _QUEUE_WORDS)
         run, group = _RUN(native.runtime().address("linefill_run")), groups.start
         while group < groups.stop and not self.stopped[0]:
             budget = self.fields.spent + _BATCH_LANE_INSTRUCTIONS // self.device.warp_width
@@ -100,7 +98,7 @@ class Runner:
         wanted: dict[str, int] = {}
         for region, memory in zip(self.regions, self.memories, strict=True):
             owner = self.regions[region.buffer]
-            size = _round_up(region.address - owner.address + memory.wanted_bytes, owner.element_bytes)
+            size = round_up(region.address - owner.address + memory.wanted_bytes, owner.element_bytes)
             if memory.wanted_bytes and size > max(owner.size_bytes, wanted.get(owner.name, 0)):
                 wanted[owner.name] = size
         return wanted
@@ -132,11 +130,11 @@ class Runner:
         code, fields = compile_code(self.kernel, self.device.warp_width), self.fields
         self._loaded, fields.resume = load(code)
         fields.warp_bytes, fields.waiting_masks = code.warp_bytes, code.waiting_masks
-        fields.frame_bytes = _round_up(self.private_bytes, 8)
-        fields.warps_offset = _round_up(ctypes.sizeof(Group) + self.warps_per_group, 64)
-        fields.local_offset = _round_up(fields.warps_offset + self.warps_per_group * code.warp_bytes, 64)
-        fields.frames_offset = _round_up(fields.local_offset + self.memory.local_extent_bytes, 64)
-        return _round_up(fields.frames_offset + self.launch.group_size * fields.frame_bytes, 64)
+        fields.frame_bytes = round_up(self.private_bytes, 8)
+        fields.warps_offset = round_up(ctypes.sizeof(Group) + self.warps_per_group, 64)
+        fields.local_offset = round_up(fields.warps_offset + self.warps_per_group * code.warp_bytes, 64)
+        fields.frames_offset = round_up(fields.local_offset + self.placement.local_extent_bytes, 64)
+        return round_up(fields.frames_offset + self.launch.group_size * fields.frame_bytes, 64)
 
     def _describe_regions(self) -> None:
         self.fields.region_count = len(self.regions)
@@ -153,11 +151,11 @@ class Runner:
                 contents = self.memory.contents[number]
                 memory.host, memory.size_bytes = contents.ctypes.data, contents.size
                 memory.writable_bytes = contents.size if region.buffer in self.memory.written else 0
-                memory.growth_limit_bytes = ASSUMED_SIZE_LIMIT_BYTES if number in self.memory.growing else 0
+                memory.growth_limit_bytes = ASSUMED_SIZE_LIMIT_BYTES if self.memory.can_grow(number) else 0
             else:
                 memory.size_bytes = memory.writable_bytes = 0
-            if number in self.memory.images:
-                memory.image_info[:] = builtins.image_info(self.memory.images[number])
+            if isinstance(image := self.memory.given.get(number), Image):
+                memory.image_info[:] = builtins.image_info(image)
 
     def _describe_probes(self) -> None:
         probes = (Probe * len(self.probes))(*(self._probe(instruction) for instruction in self.probes))
@@ -184,7 +182,7 @@ class Runner:
             Trait.TEXEL: access.space == "image",
         }
         bits = sum(trait for trait, holds in traits.items() if holds)
-        return Probe(access.size_bytes, only_region(instruction, self.memory.numbers), bits)
+        return Probe(access.size_bytes, only_region(instruction, self.placement.numbers), bits)
 
     def _make_print_buffer(self) -> None:
         largest = max((record_layout(call)[1] for call in print_calls(self.kernel)), default=0)

@@ -41,7 +41,7 @@ def start_watching(runner: Runner) -> None:
     watch = Watch.from_buffer(block.data)
     watch.cell_shift = min(smallest, 4).bit_length() - 1
     watch.cells = runner.keep(
-        np.zeros(((runner.memory.local_extent_bytes >> watch.cell_shift) + 1, CELL_BYTES), np.uint8)
+        np.zeros(((runner.placement.local_extent_bytes >> watch.cell_shift) + 1, CELL_BYTES), np.uint8)
     )
     watch.sub_group_barriers = runner.keep(np.zeros(runner.warps_per_group, np.int64))
     watch.handovers = runner.keep(np.zeros(runner.launch.group_size, np.int64))

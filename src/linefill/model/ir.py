@@ -90,11 +90,15 @@ class Variable:
     pointers: tuple[tuple[int, str, int], ...] = ()  # in that value: (where, to which symbol, at what offset)
 
 
+def round_up(size: int, alignment: int) -> int:
+    return -(-size // alignment) * alignment
+
+
 def lay_out(variables: Iterable[Variable]) -> tuple[dict[str, int], int]:
     """The offset of each, by symbol, when they lie one after another; and the bytes that they take."""
     offsets, end = {}, 0
     for variable in variables:
-        offsets[variable.symbol] = -(-end // variable.alignment) * variable.alignment
+        offsets[variable.symbol] = round_up(end, variable.alignment)
         end = offsets[variable.symbol] + variable.size_bytes
     return offsets, end
 

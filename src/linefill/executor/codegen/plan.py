@@ -12,7 +12,7 @@ from linefill.executor.segments import split
 from linefill.executor.state import Warp
 from linefill.frontend import primitives
 from linefill.frontend.llvm_text.types import stored_bytes
-from linefill.model.ir import Kernel, Type
+from linefill.model.ir import Kernel, Type, round_up
 
 
 def stride_of(type_: Type) -> int:
@@ -37,7 +37,7 @@ class Plan:
         self.masks = {segment: self._reserve(8, 8) for segment in self._waited_at()}  # offsets in the warp
         self.places: dict[str | None, int] = {}  # likewise: a uniform value's slot, or a varying one's row
         self._place_values()
-        self.warp_bytes = -(-self.warp_bytes // 16) * 16
+        self.warp_bytes = round_up(self.warp_bytes, 16)
 
     def is_varying(self, name: str | None) -> bool:
         return name in self.uniformity.varying
@@ -49,7 +49,7 @@ class Plan:
         return {number: spaces[symbol] for symbol, number in self.regions.items()}
 
     def _reserve(self, size_bytes: int, alignment: int) -> int:
-        offset = -(-self.warp_bytes // alignment) * alignment
+        offset = round_up(self.warp_bytes, alignment)
         self.warp_bytes = offset + size_bytes
         return offset
 

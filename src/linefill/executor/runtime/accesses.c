@@ -14,10 +14,13 @@ void linefill_sweep(Context *context, Group *group, Warp *warp, u64 *record) {
             u64 pointer = row[lane], region = probe.region ? probe.region : pointer >> OFFSET_BITS;
             u64 offset = pointer - (region << OFFSET_BITS);
             Memory *memory = region_at(context, region);
-            if (fits(offset, probe.size_bytes, probe.traits & WRITES ? memory->writable_bytes : memory->size_bytes)) continue;
+            if (fits(offset, probe.size_bytes,
+                     probe.traits & WRITES ? memory->writable_bytes : memory->size_bytes))
+                continue;
             row[lane] = 0;
             if (!fits(offset, probe.size_bytes, memory->growth_limit_bytes)) {
-                take_note(probe_note(context, index, OUT_OF_BOUNDS), group, warp->first_item + lane, pointer, NONE, NONE);
+                take_note(probe_note(context, index, OUT_OF_BOUNDS), group, warp->first_item + lane, pointer,
+                          NONE, NONE);
                 group->fuel -= FAULT_WEIGHT;
             } else if (memory->wanted_bytes < (i64)offset + probe.size_bytes) {
                 memory->wanted_bytes = offset + probe.size_bytes;
@@ -34,7 +37,8 @@ static void copy_texel(u8 *to, u8 *from, i64 size) {
     else __builtin_memcpy(to, from, size);
 }
 
-/* Moves one texel to or from the 16 bytes at `raw`, and returns the pointer to record. Index -1 is the border. */
+/* Moves one texel to or from the 16 bytes at `raw`, and returns the pointer to record. Index -1 is the
+ * border. */
 u64 linefill_texel(Context *context, Group *group, i64 item, i64 probe, u64 image, i64 index, u8 *raw) {
     Memory *memory = region_at(context, image >> OFFSET_BITS);
     int writes = ((Probe *)context->probes)[probe].traits & WRITES;

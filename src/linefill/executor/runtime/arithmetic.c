@@ -21,4 +21,6 @@ __int128 __divti3(__int128 dividend, __int128 divisor) {
 
 u128 __umodti3(u128 dividend, u128 divisor) { return dividend - __udivti3(dividend, divisor) * divisor; }
 
-u128 __modti3(__int128 dividend, __int128 divisor) { return dividend - (u128)__divti3(dividend, divisor) * divisor; }
+u128 __modti3(__int128 dividend, __int128 divisor) {
+    return dividend - (u128)__divti3(dividend, divisor) * divisor;
+}

@@ -20,7 +20,8 @@ static void run_group(Context *context, Group *group, u64 *queue, i64 capacity_w
 }
 
 /* Runs every `step`th group from `id` up to `end`, until `spent` passes `budget`. Returns the next group. */
-i64 linefill_run(Context *context, Group *group, u64 *queue, i64 capacity_words, i64 id, i64 end, i64 step, i64 budget) {
+i64 linefill_run(Context *context, Group *group, u64 *queue, i64 capacity_words, i64 id, i64 end, i64 step,
+                 i64 budget) {
     for (; id < end && context->spent < budget && !context->stopped; id += step) {
         linefill_begin(context, group, id);
         if (context->watch) watch_group(context->watch);

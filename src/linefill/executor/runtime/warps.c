@@ -48,7 +48,8 @@ static void diverged(Context *context, Group *group, i64 segment, i64 item, i64 
 
 static void arrive(Context *context, Group *group, Warp *warp) {
     i64 segment = warp->segment - 1, item = first_of(warp, warp->mask);
-    if (warp->mask != warp->lanes) diverged(context, group, segment, item, first_of(warp, warp->lanes & ~warp->mask), NONE);
+    if (warp->mask != warp->lanes)
+        diverged(context, group, segment, item, first_of(warp, warp->lanes & ~warp->mask), NONE);
     if (group->ended_item != NONE) diverged(context, group, segment, item, group->ended_item, NONE);
     if (++warp->barriers > group->barriers) {
         group->barriers = warp->barriers;
@@ -68,7 +69,8 @@ static void end(Context *context, Group *group, Warp *warp) {
 i64 linefill_advance(Context *context, Group *group, i64 index, u64 *queue, i64 capacity_words) {
     Warp *warp = warp_at(context, group, index);
     u8 *phase = phases(group) + index;
-    if (*phase == FINISHED || context->stopped || (*phase == FRESH && !start_warp(context, group, warp, index))) {
+    if (*phase == FINISHED || context->stopped ||
+        (*phase == FRESH && !start_warp(context, group, warp, index))) {
         *phase = FINISHED;
         return ENDED;
     }
@@ -78,7 +80,8 @@ i64 linefill_advance(Context *context, Group *group, i64 index, u64 *queue, i64 
     if (status == AT_BARRIER) arrive(context, group, warp);
     if (status == ENDED) end(context, group, warp);
     if (status == RAN_AWAY) {
-        take_note(segment_note(context, warp->segment, RUNAWAY), group, first_of(warp, warp->mask), 0, NONE, NONE);
+        take_note(segment_note(context, warp->segment, RUNAWAY), group, first_of(warp, warp->mask), 0, NONE,
+                  NONE);
         context->stopped = 1;
         status = ENDED;
     }

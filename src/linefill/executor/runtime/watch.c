@@ -28,16 +28,20 @@ typedef struct {
 /* A taint marks a value that came from unset memory. It says which read that was; 0 is a clean value. */
 static u64 taint_of(Visit *visit) {
     u64 region = visit->pointer >> OFFSET_BITS;
-    return (u64)(visit->now.probe + 1) << 48 | (u64)visit->now.item << 34 | region << 22 | (visit->pointer & 0x3FFFFF);
+    return (u64)(visit->now.probe + 1) << 48 | (u64)visit->now.item << 34 | region << 22 |
+           (visit->pointer & 0x3FFFFF);
 }
 
 void linefill_use(Context *context, Group *group, i64 item, u64 taint) {
     if (!taint) return;
     u64 pointer = (taint >> 22 & 0xFFF) << OFFSET_BITS | (taint & 0x3FFFFF);
-    take_note(probe_note(context, (taint >> 48) - 1, UNINITIALISED), group, taint >> 34 & 0x3FFF, pointer, NONE, NONE);
+    take_note(probe_note(context, (taint >> 48) - 1, UNINITIALISED), group, taint >> 34 & 0x3FFF, pointer,
+              NONE, NONE);
 }
 
-static i64 traits_of(Visit *visit, Touch touch) { return ((Probe *)visit->context->probes)[touch.probe].traits; }
+static i64 traits_of(Visit *visit, Touch touch) {
+    return ((Probe *)visit->context->probes)[touch.probe].traits;
+}
 
 static int is_concurrent(Visit *visit, Touch earlier) {
     Watch *watch = visit->watch;
@@ -48,7 +52,8 @@ static int is_concurrent(Visit *visit, Touch earlier) {
     return earlier.item / width != warp || earlier.time >= ((i64 *)watch->sub_group_barriers)[warp];
 }
 
-/* A plain read that feeds a compare-and-exchange loop, or polls a volatile flag, is how 1.2 reads atomically. */
+/* A plain read that feeds a compare-and-exchange loop, or polls a volatile flag, is how 1.2 reads atomically.
+ */
 static int is_atomic_idiom(i64 atomic, i64 plain) {
     return atomic & ATOMIC && !(plain & WRITES) && (atomic & EXCHANGES || plain & VOLATILE);
 }
@@ -66,7 +71,8 @@ static inline void compare_both(Visit *visit, Touch *pair) {
     compare(visit, pair[1]);
 }
 
-/* The second place keeps the first work-item since the barrier, which is the likeliest to be of another warp. */
+/* The second place keeps the first work-item since the barrier, which is the likeliest to be of another warp.
+ */
 static inline void remember(Watch *watch, Touch now, Touch *pair) {
     if (pair[1].time < watch->last_barrier && pair[0].item != now.item) pair[1] = pair[0];
     pair[0] = now;
@@ -108,7 +114,8 @@ static u32 value_at(u8 *host, int shift) {
 /* Most accesses read what was set before the last barrier, and then there is nothing to compare. */
 static inline int read_settled(Watch *watch, Cell *cell, Cell *end, Touch now) {
     for (; cell < end; cell++) {
-        if (cell->changed >= watch->last_barrier || cell->changed < watch->group_start || cell->taint) return 0;
+        if (cell->changed >= watch->last_barrier || cell->changed < watch->group_start || cell->taint)
+            return 0;
         remember(watch, now, cell->reads);
     }
     return 1;
@@ -136,7 +143,8 @@ static __attribute__((noinline)) u64 visit_cells(Visit *visit, i64 start, i64 en
     return taint;
 }
 
-/* Called after an access that may be local, with the taint of what it stored. Returns the taint of what it read. */
+/* Called after an access that may be local, with the taint of what it stored. Returns the taint of what it
+ * read. */
 u64 linefill_watch(Context *context, Group *group, i64 item, i64 index, u64 pointer, u64 stored_taint) {
     Memory *memory = region_at(context, pointer >> OFFSET_BITS);
     Probe *probe = (Probe *)context->probes + index;
@@ -149,13 +157,15 @@ u64 linefill_watch(Context *context, Group *group, i64 item, i64 index, u64 poin
         watch->unfenced_probe = index;
         watch->unfenced_item = item;
         watch->unfenced_pointer = pointer;
-    } else if (!(probe->traits & ATOMIC) && read_settled(watch, cells + (start >> watch->cell_shift), cells + (end >> watch->cell_shift), now)) {
+    } else if (!(probe->traits & ATOMIC) && read_settled(watch, cells + (start >> watch->cell_shift),
+                                                         cells + (end >> watch->cell_shift), now)) {
         return 0;
     }
     return visit_cells(&(Visit){context, group, watch, now, pointer}, start, end, stored_taint);
 }
 
-/* Called at an atomic that can take or free a lock. What two work-items do either side of such calls is ordered. */
+/* Called at an atomic that can take or free a lock. What two work-items do either side of such calls is
+ * ordered. */
 void linefill_hand_over(Context *context, Group *group, i64 item) {
     Watch *watch = context->watch;
     ((i64 *)watch->handovers)[item] = ++watch->clock;
@@ -163,7 +173,8 @@ void linefill_hand_over(Context *context, Group *group, i64 item) {
 
 void linefill_sub_group_barrier(Context *context, Group *group, i64 item) {
     Watch *watch = context->watch;
-    if (item % context->warp_width == 0) ((i64 *)watch->sub_group_barriers)[item / context->warp_width] = ++watch->clock;
+    if (item % context->warp_width == 0)
+        ((i64 *)watch->sub_group_barriers)[item / context->warp_width] = ++watch->clock;
 }
 
 static void watch_group(Watch *watch) {

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from linefill.frontend.llvm_text.tokens import Tokens
-from linefill.model.ir import Type
+from linefill.model.ir import Type, round_up
 
 VOID = Type("void", 0, 1, "void")
 _FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64}
@@ -23,10 +23,6 @@ class Layout:
 def stored_bytes(type_: Type) -> int:
     """What a load or store touches: 12 for three floats."""
     return -(-type_.bits * type_.width // 8)
-
-
-def _round_up(size: int, alignment: int) -> int:
-    return -(-size // alignment) * alignment
 
 
 def starts_type(word: str) -> bool:
@@ -93,11 +89,11 @@ class Types:
             field = self.read(tokens)
             layout = self.layout(field)
             if not packed:
-                size = _round_up(size, layout.alignment)
+                size = round_up(size, layout.alignment)
                 alignment = max(alignment, layout.alignment)
             fields.append((size, field))
             size += layout.size_bytes
             tokens.accept(",")
         if packed:
             tokens.expect(">")
-        return Layout(_round_up(size, alignment), alignment, fields=tuple(fields))
+        return Layout(round_up(size, alignment), alignment, fields=tuple(fields))
