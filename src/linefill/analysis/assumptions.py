@@ -28,7 +28,10 @@ def assumptions(simulation: Simulation, device: Device) -> Iterator[str]:
         ]
         if reaches and buffer.made_up:
             subject = " and ".join(reaches).capitalize()
-            yield f"{subject} depend on {name}, whose contents are made up ({buffer.origin}). Real data may change every figure."
+            yield (
+                f"{subject} depend on {name}, whose contents are made up ({buffer.origin}). "
+                "Real data may change every figure."
+            )
         elif name in kernel.address_buffers:
             yield f"Addresses depend on {name} ({buffer.origin}), so the figures hold for such data."
     if simulation.private_bytes:
@@ -40,7 +43,7 @@ def assumptions(simulation: Simulation, device: Device) -> Iterator[str]:
     if guessed := [
         level.upper() for level in sorted(conflicts) if _hash_is_a_guess(simulation, device, level)
     ]:
-        yield f"Conflict misses depend on how addresses map to sets, which is not published for this {_listed(guessed)}."
+        yield f"Conflict misses depend on the set hash, which is not published for this {_listed(guessed)}."
 
 
 def _hash_is_a_guess(simulation: Simulation, device: Device, level: str) -> bool:

@@ -11,8 +11,6 @@ from linefill.frontend.unrolling import with_outer_loops_kept
 from linefill.model.device import Compiler
 
 _KEEP_CALL = re.compile(rf"^.*call void {KEEP}\(.*\n", re.MULTILINE)
-_REMAINDER_LOOP = re.compile(r"\.(?:epil|prol)\d*:")
-_LONGEST_UNROLLED_BODY = 40  # instructions; a longer one gets fewer copies
 _NUMBERED_LOAD = re.compile(r"^  (%\d+) = load ", re.MULTILINE)
 
 
@@ -26,17 +24,13 @@ def inlined(linked: Module) -> Module:
 
 
 def optimised(module: Module, compiler: Compiler, file: str) -> Module:
-    module = _optimise(module, compiler, _LONGEST_UNROLLED_BODY, file)
-    if compiler.short_loop_instructions and _REMAINDER_LOOP.search(module.routines[ENTRY].body or ""):
-        return _optimise(module, compiler, compiler.short_loop_instructions, file)
-    return module
-
-
-def _optimise(module: Module, compiler: Compiler, longest_body: int, file: str) -> Module:
     settings = [f"-unroll-threshold={compiler.unroll_threshold}", "-disable-loop-idiom-all"]
     if (count := compiler.unroll_count) > 1:
         settings += ["-unroll-runtime", "-unroll-allow-partial", f"-unroll-max-count={count}"]
-        settings += [f"-unroll-partial-threshold={count * longest_body}", "-scev-cheap-expansion-budget=40"]
+        settings += [
+            f"-unroll-partial-threshold={compiler.unrolled_instructions}",
+            "-scev-cheap-expansion-budget=40",
+        ]
     options = ["-x", "ir", *SPIR, "-O3", "-fno-vectorize", "-fno-slp-vectorize", "-w"]
     options += [word for setting in settings for word in ("-mllvm", setting)]
     return read_module(own_ir(str(with_outer_loops_kept(module)), options, file))

@@ -37,7 +37,7 @@ class Compiler(Part, frozen=True, kw_only=True):
     unroll_threshold: CountOrNone  # a counted loop is unrolled whole up to about this many instructions
     unroll_count: Count  # other small loops are unrolled this many times
     merged_spaces: tuple[Literal["global", "local", "constant"], ...]  # where adjacent accesses become one
-    short_loop_instructions: CountOrNone = 0  # an unrolled loop that is still this short is unrolled again
+    unrolled_instructions: CountOrNone = 150  # if they stay within this; then once more, by the back end
     predicated_instructions: CountOrNone = 0  # a conditional block up to this long runs without a branch
     aligned_accesses: bool = False  # whether a wide access must be known to be aligned, or else is split
     registers_for_loads: Count = 1  # it issues loads ahead of their use until they fill this many
@@ -106,7 +106,8 @@ class L2(Cache, frozen=True, kw_only=True):
     slices: Count
     slice_lines_per_cycle: Rate
     slice_bytes_per_cycle: Rate
-    write_cost: Rate = 1  # how much longer a byte takes to write than to read, on the link and in a slice
+    link_write_cost: Rate = 1  # how much longer a byte takes on the link when it is written
+    slice_write_cost: Rate = 1  # and in a slice
     partial_write_cost: Rate = 1  # how much longer a slice takes if a sector is written in part
     interleave_bytes: CountOrNone = 0  # this many contiguous bytes lie in one slice; 0: one line
     merged_reads: Rate = 1  # how many cores' reads of a line it serves as one, if they come together

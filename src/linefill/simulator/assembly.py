@@ -7,7 +7,7 @@ from linefill.simulator.caches import build_cache, build_shadow, granule, shift_
 from linefill.simulator.engine.dram import WAITS, Clock, Dram
 from linefill.simulator.engine.footprint import UNLIMITED, USE_BATCH, Extent, Footprint, Line, Use
 from linefill.simulator.engine.gpu import NEVER, Coming, Dispatcher, Gpu, Group
-from linefill.simulator.engine.l1 import L1, LINE_LOCKS, Core
+from linefill.simulator.engine.l1 import L1, LINE_LOCKS, QUEUED_STORES, Core, QueuedStore
 from linefill.simulator.engine.l2 import L2, Unit
 from linefill.simulator.engine.packer import Warp
 from linefill.simulator.engine.prefetch import MOST_LINES
@@ -93,7 +93,9 @@ def _build_l1(
         l2=l2,
         outstanding=outstanding,
         miss_ends=zeros(float, plan.cores * outstanding),
-        link_cycles_per_byte=1 / scene.device.l2.bytes_per_cycle,
+        read_cycles_per_byte=1 / scene.device.l2.bytes_per_cycle,
+        write_cycles_per_byte=scene.device.l2.link_write_cost / scene.device.l2.bytes_per_cycle,
+        queued_stores=zeros(QueuedStore, plan.cores * QUEUED_STORES),
         fill_cycles=scene.device.l1.fill_cycles,
         store_slack=scene.device.l2.latency_cycles,
         atomics_in_l1=scene.device.atomics.level == "l1",
@@ -123,7 +125,7 @@ def _build_l2(scene: Scene, plan: Plan, memory: MemoryMap, clock: Clock) -> L2:
         partition_slices=partition_slices,
         slices=zeros(Unit, slices),
         write_ports=zeros(Unit, slices),
-        write_cost=figures.write_cost,
+        write_cost=figures.slice_write_cost,
         partial_write_cost=figures.partial_write_cost,
         merged_share=1 / figures.merged_reads,
         line_cycles=crowd * slices / figures.slices / figures.slice_lines_per_cycle,
@@ -161,4 +163,8 @@ def _build_footprint(scene: Scene, plan: Plan, memory: MemoryMap) -> Footprint:
     for extent, buffer in zip(extents, scene.buffers, strict=False):
         if buffer.size_bytes <= scene.shared_l2_bytes:
             extent["quota_bytes"] = min(buffer.size_bytes * plan.first_touch_share, UNLIMITED)
-    return Footprint(lines=zeros(Line, memory.size_bytes // scene.device.l2.line_bytes + 1), extents=extents, uses=zeros(Use, USE_BATCH))
+    return Footprint(
+        lines=zeros(Line, memory.size_bytes // scene.device.l2.line_bytes + 1),
+        extents=extents,
+        uses=zeros(Use, USE_BATCH),
+    )

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linefill.model.profile import Unit
-from linefill.simulator.engine.cache import WORD_BYTES
+from linefill.simulator.engine.cache import LOW_HALF, Granule
 from linefill.simulator.engine.program import BANKED, LOAD, TEXTURE
 from linefill.simulator.engine.structs import view
 from linefill.simulator.sampling import Run
@@ -43,6 +43,25 @@ class Extrapolation:
 
     @cached_property
     def cycles(self) -> float:
+        return max(self._stretched_cycles(), self._dram_cycles) if self.sampled else self._stretched_cycles()
+
+    @cached_property
+    def _dram_cycles(self) -> float:
+        """A sample may end before the L2 is full of its writes, but the launch has to write them back."""
+        dram, ways = self.gpu.l2.dram, view(self.gpu.l2.cache.ways)
+        left_in_sample = float(self._dirty_in_l2.sum())
+        if not self.sampled or not left_in_sample:
+            return dram.cycles * self.stretch
+        dirty = ways[ways["dirty"] != 0]
+        transfers = _count_parts(dirty["dirty"], dram.burst) * dram.burst_cycles
+        cycles_per_byte = (
+            np.maximum(transfers, dirty["opens_page"] * dram.page_miss_cycles).sum() / left_in_sample
+        )
+        written = float(self.traffic["dram_write_bytes"].sum()) - self.dirty_bytes_left
+        owed = max(written - dram.written_bytes * self.stretch, 0)
+        return dram.cycles * self.stretch + owed * float(cycles_per_byte)
+
+    def _stretched_cycles(self) -> float:
         """The run, with the work that was left out done at the rate of a full device."""
         gpu, dispatcher = self.gpu, self.gpu.dispatcher
         if not self.run.finished or self.scene.machine.stopped[0]:
@@ -83,7 +102,6 @@ class Extrapolation:
         local = float(ratio(pipe[steps["route"] == BANKED].sum(), pipe[steps["route"] != TEXTURE].sum()))
         shared_units = [view(units)["cycles"] for units in (l2.slices, l2.write_ports)]
         busy: dict[Unit, float] = {
-            "dram": l2.dram.cycles,
             "l2": _busiest(*shared_units, cores["read_link_cycles"], cores["write_link_cycles"]),
             "l1": _busiest(cores["pipe_cycles"]) * (1 - local),
             "local": _busiest(cores["pipe_cycles"]) * local,
@@ -93,6 +111,7 @@ class Extrapolation:
         }
         device, cycles = self.scene.device, max(self.cycles, 1)
         shares = {unit: used * self.stretch / cycles for unit, used in busy.items()}
+        shares["dram"] = self._dram_cycles / cycles
         warps = self.scene.launch.groups * self.scene.machine.warps_per_group / self.scene.cores
         starts = self.scene.launch.groups * device.dispatch.group_interval_cycles
         shares["dispatch"] = max(starts, warps * device.dispatch.warp_interval_cycles) / cycles
@@ -135,13 +154,14 @@ class Extrapolation:
     def _dirty_bytes(self, cache: Any) -> Column:
         ways, sector = view(cache.ways), cache.sector
         ways = ways[ways["dirty"] != 0]
-        masks = [
-            ((1 << sector.words) - 1) << word
-            for word in range(0, (1 << cache.line_shift) // WORD_BYTES, sector.words)
-        ]
-        sectors = np.sum([ways["dirty"] & np.uint32(mask) != 0 for mask in masks], axis=0)
+        sectors = _count_parts(ways["dirty"], sector)
         return np.bincount(ways["writer"], sectors * sector.size_bytes, len(self.scale)).astype(float)
 
 
 def _busiest(*units: NDArray[Any]) -> float:
     return float(max(unit.max() for unit in units))
+
+
+def _count_parts(words: NDArray[Any], granule: Granule) -> NDArray[Any]:
+    masks = (((1 << granule.words) - 1) << word for word in range(0, LOW_HALF.bit_length(), granule.words))
+    return np.sum([words & np.uint32(mask) != 0 for mask in masks], axis=0)

@@ -41,7 +41,7 @@ def residency(
     if not whole_groups and limited_by != "groups":
         threads = min(limits.max_threads, register_threads)
     carve_outs = device.local.carve_outs_bytes if device.local.dedicated else ()
-    wanted = groups * group_local_bytes * device.local.carve_out_headroom
+    wanted = groups * group_local_bytes * (device.local.carve_out_headroom if local_bytes else 1)
     carve_out = next((size for size in carve_outs if size >= wanted), max(carve_outs, default=0))
     l1_bytes = max(
         device.l1.size_bytes - carve_out - device.l1.reserved_bytes, device.l1.line_bytes * device.l1.ways

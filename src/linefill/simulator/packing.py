@@ -90,7 +90,9 @@ def queue_words(scene: Scene) -> int:
 def operations_per_warp(scene: Scene) -> int:
     """The most words that the packer can make of one full queue and the record that overflows it."""
     steps, width = scene.steps, scene.device.warp_width
-    words = np.bincount(steps.step_segments, np.where(steps.steps["route"], 1 + 2 * width, 1))
+    words = np.bincount(
+        steps.step_segments, np.where(steps.steps["route"], 1 + 2 * width, 1), len(steps.segments)
+    )
     record_words = RECORD_HEADER_WORDS + steps.segments["rows"] * width
     return ceil(queue_words(scene) * (words / record_words).max() + words.max())
 

@@ -95,9 +95,11 @@ def _weigh(scene: Scene, plan: Plan, pilot: Gpu) -> Plan:
     weights, lines_of_few, lines_of_all = [], 0.0, 0.0
     for buffer in scene.buffers:
         lines = scene.lines_of(buffer)
-        few = measure_lines(footprint, sector, lines.start, lines.stop, pilot.core_count - plan.cores)[2]
+        few = measure_lines(footprint, sector, lines.start, lines.stop, plan.cores)[2]
         every = (
-            measure_lines(footprint, sector, lines.start, lines.stop, 0)[2] * scene.cores / pilot.core_count
+            measure_lines(footprint, sector, lines.start, lines.stop, pilot.core_count)[2]
+            * scene.cores
+            / pilot.core_count
         )
         weights.append(min(every / few, crowd) if few else crowd)
         lines_of_few, lines_of_all = lines_of_few + every / weights[-1], lines_of_all + every

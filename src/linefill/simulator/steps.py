@@ -15,6 +15,7 @@ from linefill.simulator.compiler import operations as ops
 from linefill.simulator.compiler.addresses import Addresses
 from linefill.simulator.compiler.costs import Costs, float_operations
 from linefill.simulator.compiler.dataflow import Dataflow
+from linefill.simulator.compiler.loops import copies_of
 from linefill.simulator.compiler.predication import Part, stretches
 from linefill.simulator.compiler.registers import estimate_registers
 from linefill.simulator.compiler.requests import Requests, Transfer, access_of
@@ -65,13 +66,22 @@ class _Builder:
     def build(self) -> Steps:
         segments = self.machine.segments
         found = stretches(segments, self.costs, self.device.compiler.predicated_instructions)
-        schedules = schedule(found, self.costs, self.requests)
+        copies = [copies_of(stretch, segments, self.costs, self.requests) for stretch in found]
+        schedules = schedule(found, copies, self.costs, self.requests)
         start = schedules[0][0]
-        start.cost = start.cost.then(ops.START).then(ops.Cost(others=len(self.kernel.signature.parameters), depth=0))
+        start.cost = start.cost.then(ops.START).then(
+            ops.Cost(others=len(self.kernel.signature.parameters), depth=0)
+        )
         instructions = np.zeros(len(segments))
-        for stretch, phases in zip(found, schedules, strict=True):
+        for stretch, rounds, phases in zip(found, copies, schedules, strict=True):
             instructions[stretch[0].segment] = sum(phase.cost.issued for phase in phases)
+            first = len(self.steps)
             self._add_stretch(stretch, phases)
+            room = self.device.compiler.registers_for_loads // max(*(phase.registers for phase in phases), 1)
+            if (rounds := min(rounds, room)) > 1:
+                self.steps[first]["batch_rounds"] = rounds
+                for step in self.steps[first:]:
+                    step["batched"] = True
         step_segments = np.array([step["segment"] for step in self.steps], np.intp)
         table = np.zeros(len(segments), Segment.dtype)
         table["end_step"] = np.bincount(step_segments, minlength=len(segments)).cumsum()
@@ -136,16 +146,29 @@ class _Builder:
         """The pipes overlap from phase to phase, so the busiest one over the whole stretch sets the pace."""
         rates, width = self.device.arithmetic, self.device.warp_width
         total = ops.Cost(*map(sum, zip(*(phase.cost for phase in phases), strict=True)))
-        busiest = max(total.issued / rates.issue_lanes, total.floats / rates.float_lanes, total.integers / rates.integer_lanes)
+        busiest = max(
+            total.issued / rates.issue_lanes,
+            total.floats / rates.float_lanes,
+            total.integers / rates.integer_lanes,
+        )
         slowest = max(total.doubles / rates.double_lanes, total.specials / rates.special_lanes)
         schedulers = max(rates.issue_lanes / width, 1)  # a warp has the use of one
         steps = []
         for phase in phases:
             cost = phase.cost
             issue_cycles = width * busiest * cost.issued / (total.issued or 1)
-            slow_cycles = width * slowest * (cost.doubles + cost.specials) / (total.doubles + total.specials or 1)
+            slow_cycles = (
+                width * slowest * (cost.doubles + cost.specials) / (total.doubles + total.specials or 1)
+            )
             latency = max(cost.depth * rates.latency_cycles, max(issue_cycles, slow_cycles) * schedulers)
-            steps.append({"waits": phase.waits, "issue_cycles": issue_cycles, "slow_cycles": slow_cycles, "latency": latency})
+            steps.append(
+                {
+                    "waits": phase.waits,
+                    "issue_cycles": issue_cycles,
+                    "slow_cycles": slow_cycles,
+                    "latency": latency,
+                }
+            )
         return steps
 
     def _add_transfer(self, part: Part, transfer: Transfer, takes_turn: bool) -> None:

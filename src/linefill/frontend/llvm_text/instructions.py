@@ -12,6 +12,7 @@ from linefill.model.ir import Instruction, Operand, Type
 _LABEL = re.compile(rf"({NAME}):")
 _RESULT = re.compile(rf"\s+(?:(%{NAME}) = )?(?:(?:must|no)?tail )?")
 _DEBUG = re.compile(r", !dbg (!\d+)")
+_LOOP = re.compile(r", !llvm\.loop (!\d+)")
 _ALIGNMENT = re.compile(r", align (\d+)")
 
 
@@ -40,6 +41,8 @@ def read_instruction(line: str, types: Types, metadata: Metadata) -> Instruction
     text = line[result.end() :].split(", !", 1)[0]
     debug = _DEBUG.search(line)
     parts = _Parts(Tokens(text), types)
+    if (loop := _LOOP.search(line)) and metadata.mentions(loop[1], "llvm.loop.unroll.disable"):
+        parts.flags.append("unroll.disable")
     return Instruction(
         name=result[1],
         opcode=parts.opcode,

@@ -33,6 +33,12 @@ class Metadata:
     def items(self, node: str) -> list[str]:
         return [_text("".join(groups)) for groups in _ITEM.findall(self._nodes[node])]
 
+    def mentions(self, node: str, word: str) -> bool:
+        """Whether any node that this one lists holds the word."""
+        return any(
+            word in self._nodes.get(item, "") for item in re.findall(r"!\d+", self._nodes.get(node, ""))
+        )
+
     def of_kind(self, kind: str) -> Iterator[dict[str, str]]:
         return (self.fields(node) for node, text in self._nodes.items() if f"!{kind}(" in text[:40])
 

@@ -23,6 +23,7 @@ class Phase:
     waits: int = 0
     cost: Cost = ops.FREE
     transfers: list[tuple[int, Transfer]] = field(default_factory=list)  # each with its segment
+    registers: int = 0  # that its loads fill
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,19 @@ def _nodes(part: Part, requests: Requests) -> Iterable[_Node]:
             yield _Node(instruction, part.segment, tuple(names(instruction)), (instruction.name or "",))
         elif merged := transfers.get(id(instruction)):
             members = [accesses[row] for row in merged.rows]
-            needs = [name for member in members if not member.name or member is instruction for name in names(member)]
+            needs = [
+                name
+                for member in members
+                if not member.name or member is instruction
+                for name in names(member)
+            ]
             results = tuple(member.name for member in members if member.name)
             yield _Node(instruction, part.segment, (*needs, part.predicate or "-"), results, merged)
 
 
 class _Scheduler:
-    def __init__(self, stretch: Sequence[Part], costs: Costs, requests: Requests) -> None:
+    def __init__(self, stretch: Sequence[Part], copies: int, costs: Costs, requests: Requests) -> None:
+        self.copies = copies
         self.costs, self.requests, self.device = costs, requests, requests.device
         self.waiting = [
             node
@@ -70,14 +77,22 @@ class _Scheduler:
         self.inputs -= {name for node in self.waiting for name in node.results}
         self.in_flight: dict[str, int] = {}  # loaded values that nothing has waited for, and their queues
         self.registers_in_flight = {CACHE_LOADS: 0, LOCAL_LOADS: 0}
+        self.left_over: dict[str, int] = {}
         self.phases = [self._issue_what_is_ready(0)]
         while self.waiting:
             waits = sum({self.in_flight.get(name, 0) for name in self.waiting[0].needs})
             self.phases.append(self._issue_what_is_ready(waits or CACHE_LOADS | LOCAL_LOADS))
+        if copies > 1:  # the last rounds may not have waited
+            queues = sum(
+                {phase.waits & queue for phase in self.phases for queue in (CACHE_LOADS, LOCAL_LOADS)}
+            )
+            self.left_over = {name: queues for part in stretch for i in part.instructions if (name := i.name)}
 
     def _issue_what_is_ready(self, waits: int) -> Phase:
         self.in_flight = {name: queue for name, queue in self.in_flight.items() if not queue & waits}
-        self.registers_in_flight = {q: 0 if q & waits else count for q, count in self.registers_in_flight.items()}
+        self.registers_in_flight = {
+            q: 0 if q & waits else count for q, count in self.registers_in_flight.items()
+        }
         phase, later = Phase(waits), list[_Node]()
         held_back: set[str] = set()
         held_accesses: list[Access] = []
@@ -91,6 +106,8 @@ class _Scheduler:
                 held_accesses += [instruction.access] if instruction.access else []
                 continue
             cost = self._send(phase, node, node.transfer) if node.transfer else self.costs.of(instruction)
+            if cost is ops.BRANCH and self.copies > 1:  # with its counter and its comparison
+                cost = Cost(others=3 / self.copies - 2, depth=0)
             depth = cost.depth + max((depths.get(name, 0) for name in node.needs), default=0)
             depths[instruction.name or ""] = depth
             longest = max(phase.cost.depth, depth) + (ops.JUMP_DEPTH if cost is ops.BRANCH else 0)
@@ -114,14 +131,22 @@ class _Scheduler:
         if used := [name for name in node.results if self.costs.dataflow.users[name]]:
             queue = queue_of(access_of(node.instruction), self.device)
             self.in_flight |= dict.fromkeys(used, queue)
-            self.registers_in_flight[queue] += -(-transfer.size_bytes // self.device.occupancy.register_bytes)
+            registers = -(-transfer.size_bytes // self.device.occupancy.register_bytes)
+            self.registers_in_flight[queue] += registers
+            phase.registers += registers
         return Cost(others=len(list(transfer.pieces())), depth=0)
 
 
-def schedule(stretches: Sequence[Sequence[Part]], costs: Costs, requests: Requests) -> list[list[Phase]]:
+def schedule(
+    stretches: Sequence[Sequence[Part]], copies: Sequence[int], costs: Costs, requests: Requests
+) -> list[list[Phase]]:
     """A stretch that needs a value which an earlier one left on its way starts by waiting for it."""
-    schedulers = [_Scheduler(stretch, costs, requests) for stretch in stretches]
-    in_flight = {name: queue for scheduler in schedulers for name, queue in scheduler.in_flight.items()}
+    schedulers = [_Scheduler(*pair, costs, requests) for pair in zip(stretches, copies, strict=True)]
+    in_flight = {
+        name: queue
+        for scheduler in schedulers
+        for name, queue in (scheduler.left_over | scheduler.in_flight).items()
+    }
     carried = list(in_flight)
     while carried:
         name = carried.pop()
@@ -130,5 +155,6 @@ def schedule(stretches: Sequence[Sequence[Part]], costs: Costs, requests: Reques
                 in_flight[user.name] = in_flight[name]
                 carried.append(user.name)
     for scheduler in schedulers:
-        scheduler.phases[0].waits = sum({in_flight.get(name, 0) for name in scheduler.inputs})
+        for name in scheduler.inputs - scheduler.left_over.keys():
+            scheduler.phases[0].waits |= in_flight.get(name, 0)
     return [scheduler.phases for scheduler in schedulers]

@@ -38,6 +38,7 @@ class Cache(Struct):
     line_shift: int
     sector: Granule
     sets: int
+    set_reciprocal: int  # 2^64 / sets, rounded up
     associativity: int
     set_index: int
     set_bit_count: int
@@ -82,7 +83,7 @@ def scramble(number: int) -> int:
 @inlined
 def set_of(cache: Cache, line: int) -> int:
     if cache.set_index == SCATTERED:
-        return spread(line, cache.sets)
+        return (((line * cache.set_reciprocal) >> 32 & LOW_HALF) + 1) * cache.sets >> 32  # line % sets
     index = line
     if cache.set_index == XOR:
         index = 0

@@ -33,6 +33,7 @@ class Dram(Struct):
     jitter_cycles: float
     spreads: Array[float]  # WAITS samples of an exponential distribution with a mean of 1
     busy_until: float
+    written_bytes: float
     cycles: float
     cycles_before: float  # this quantum
     load: float
@@ -61,7 +62,9 @@ def start_quantum(clock: Clock, start: float, turnover: float) -> None:
     load = (clock.booked - clock.start) / clock.quantum
     if load > BUSY_LOAD or turnover > 2 * CALM_TURNOVER:
         clock.quantum = max(clock.quantum / 4, clock.shortest)
-    elif turnover < CALM_TURNOVER and clock.quantum < min(clock.shortest * LONGEST_QUANTA, start / LONGEST_QUANTA):
+    elif turnover < CALM_TURNOVER and clock.quantum < min(
+        clock.shortest * LONGEST_QUANTA, start / LONGEST_QUANTA
+    ):
         clock.quantum *= 2
     clock.start = clock.booked = start
     clock.quanta += 1

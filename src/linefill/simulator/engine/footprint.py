@@ -13,7 +13,7 @@ class Line(Struct):
 
     fetched: U32  # words that were ever in the L2
     used: U32  # words that work-items read or wrote
-    last_core: U16  # the highest that used it, plus one
+    first_core: U16  # the lowest that used it
 
 
 class Use(Struct):
@@ -48,8 +48,8 @@ def enter_uses(footprint: Footprint) -> None:
     for index in range(footprint.use_count):
         use = footprint.uses[index]
         history = footprint.lines[use.line]
+        history.first_core = min(history.first_core, use.core) if history.used else use.core
         history.used |= use.words
-        history.last_core = max(history.last_core, use.core + 1)
     footprint.use_count = 0
 
 
@@ -72,13 +72,13 @@ def extent_of(footprint: Footprint, line: int) -> Extent:
 
 @entry_point
 def measure_lines(
-    footprint: Footprint, sector: Granule, first: int, end: int, first_core: int
+    footprint: Footprint, sector: Granule, first: int, end: int, cores: int
 ) -> tuple[int, int, int]:
-    """The bytes used, the bytes of the sectors used, and the lines that cores from `first_core` up used."""
+    """The bytes used, the bytes of the sectors used, and the lines that the first `cores` cores used."""
     words = sectors = lines = 0
     for line in range(first, end):
         history = footprint.lines[line]
         words += count_bits(history.used)
         sectors += count_parts(sector, history.used)
-        lines += history.last_core > first_core
+        lines += history.used != 0 and history.first_core < cores
     return words * WORD_BYTES, sectors * sector.size_bytes, lines

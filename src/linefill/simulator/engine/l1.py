@@ -26,6 +26,7 @@ from linefill.simulator.engine.structs import Array, Struct
 WRITE_BACK, WRITE_THROUGH, WRITE_EVICT = range(3)
 WATCHED_CORE = 0  # the one whose misses the shadows explain
 LINE_LOCKS = 4096
+QUEUED_STORES = 16
 
 
 class Core(Struct):
@@ -53,6 +54,12 @@ class Core(Struct):
     next_start: float
 
 
+class QueuedStore(Struct):
+    line: int
+    words: int
+    leaves: float
+
+
 class L1(Struct):
     """All cores' data caches, or their texture caches."""
 
@@ -61,7 +68,9 @@ class L1(Struct):
     l2: L2
     outstanding: int
     miss_ends: Array[float]  # for each core, a ring of when its latest misses end
-    link_cycles_per_byte: float
+    read_cycles_per_byte: float  # on the link to the L2
+    write_cycles_per_byte: float
+    queued_stores: Array[QueuedStore]  # QUEUED_STORES for each core, by line
     fill_cycles: float
     store_slack: float  # how far a core's stores may run ahead of the L2
     atomics_in_l1: bool
@@ -89,7 +98,7 @@ def l2_pieces(l1: L1) -> int:
 def cross_read_link(l1: L1, core: Core, step: int, words: int, time: float) -> float:
     sector = l1.l2.cache.sector
     size_bytes = count_parts(sector, words) * sector.size_bytes
-    cycles = max(size_bytes * l1.link_cycles_per_byte, 1.0)
+    cycles = max(size_bytes * l1.read_cycles_per_byte, 1.0)
     l1.l2.traffic[step].l2_read_bytes += size_bytes
     core.read_link_cycles += cycles
     core.read_link_until = max(core.read_link_until, core.now) + cycles
@@ -100,8 +109,8 @@ def cross_read_link(l1: L1, core: Core, step: int, words: int, time: float) -> f
 def cross_write_link(l1: L1, core: Core, step: int, words: int, time: float) -> float:
     sector = l1.l2.cache.sector
     size_bytes = count_parts(sector, words) * sector.size_bytes
-    mask_cycles = whole_parts(sector, words) != words
-    cycles = size_bytes * l1.link_cycles_per_byte * l1.l2.write_cost + mask_cycles
+    mask_cycles = l1.l2.steps[step].kind == STORE and whole_parts(sector, words) != words
+    cycles = size_bytes * l1.write_cycles_per_byte + mask_cycles
     l1.l2.traffic[step].l2_write_bytes += size_bytes
     core.write_link_cycles += cycles
     core.write_link_until = max(core.write_link_until, core.now) + cycles
@@ -133,7 +142,11 @@ def send(l1: L1, core: Core, step: int, kind: int, line: int, words: int, time: 
 
 @inlined
 def send_store(l1: L1, core: Core, step: int, line: int, words: int, time: float) -> None:
+    queued = l1.queued_stores[core.number * QUEUED_STORES + spread(line, QUEUED_STORES)]
+    if queued.line == line and queued.leaves > time and not words & ~queued.words:
+        return  # it overwrites a store that has not left yet
     taken = send(l1, core, step, STORE, line, words, time)
+    queued.line, queued.words, queued.leaves = line, words, taken
     core.pipe_until = max(core.pipe_until, taken - l1.store_slack)
 
 

@@ -15,7 +15,16 @@ from linefill.simulator.engine.cache import (
     use,
     whole_parts,
 )
-from linefill.simulator.engine.dram import Clock, Dram, book, opens_page, served, transfer, transfer_cycles, wait_of
+from linefill.simulator.engine.dram import (
+    Clock,
+    Dram,
+    book,
+    opens_page,
+    served,
+    transfer,
+    transfer_cycles,
+    wait_of,
+)
 from linefill.simulator.engine.footprint import Footprint, extent_of
 from linefill.simulator.engine.native import compiled, count_bits, inlined
 from linefill.simulator.engine.program import Step, Traffic
@@ -93,6 +102,7 @@ def write_back(l2: L2, way: Way, line: int, time: float) -> float:
         traffic.dram_read_bytes += count_bits(partial) * WORD_BYTES * weight
         way.valid |= partial
     traffic.dram_cycles += cycles * weight
+    l2.dram.written_bytes += count_parts(l2.cache.sector, way.dirty) * l2.cache.sector.size_bytes * weight
     way.dirty = 0
     l2.effort += DRAM_EFFORT
     return transfer(l2.dram, l2.clock, cycles * weight, time)
@@ -152,7 +162,9 @@ def arrival_of(l2: L2, way: Way, line: int, words: int, time: float) -> float:
     """A core that was simulated earlier may have asked later, so no wait is longer than a fetch of one's own."""
     if not words & way.arriving:
         return time
-    return min(way.ready, served(l2.clock, l2.dram.busy_until, time + wait_of(l2.dram, line)) + l2.dram.latency)
+    return min(
+        way.ready, served(l2.clock, l2.dram.busy_until, time + wait_of(l2.dram, line)) + l2.dram.latency
+    )
 
 
 @inlined

@@ -52,6 +52,7 @@ class Warp(Struct):
     status: int  # what follows the packed operations
     group_slot: int
     index: int  # in its group
+    batch_round: int  # counts down to the round of a batched loop that waits
 
 
 class Pattern(Struct):

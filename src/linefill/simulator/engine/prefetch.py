@@ -27,7 +27,7 @@ def list_turn(gpu: Gpu, core: Core, warp: Warp, places: int, lines: int) -> tupl
         index = operations[at] & STEP_MASK
         step = l2.steps[index]
         count = 0 if step.route == NO_ACCESS else (operations[at] >> COUNT_SHIFT) & COUNT_MASK
-        turns += step.takes_turn
+        turns += step.takes_turn and not step.batched
         if turns > 1 or places + count > MOST_LINES:
             break
         sectors = gpu.packer.program.requests[index].sectors

@@ -3,7 +3,7 @@
 from linefill.simulator.engine.dispatch import end_warp, reach_barrier, start_group
 from linefill.simulator.engine.dram import end_quantum, start_quantum
 from linefill.simulator.engine.footprint import enter_uses
-from linefill.simulator.engine.gpu import Gpu, dequeue, earliest, enqueue
+from linefill.simulator.engine.gpu import Gpu, core_warps, dequeue, earliest, enqueue
 from linefill.simulator.engine.l1 import Core, atomic, load, store
 from linefill.simulator.engine.native import compiled, entry_point, inlined
 from linefill.simulator.engine.packer import (
@@ -76,24 +76,28 @@ def request(gpu: Gpu, core: Core, warp: Warp, operation: int, time: float) -> fl
 
 @inlined
 def compute(gpu: Gpu, core: Core, warp: Warp, step: Step, repeats: int, time: float) -> float:
-    if step.waits & CACHE_LOADS:
+    """Warps share the pipes cycle by cycle, so one never waits for more than all others doing as much."""
+    if step.batch_rounds:
+        warp.batch_round = (warp.batch_round or step.batch_rounds) - 1
+    waits = 0 if step.batched and warp.batch_round else step.waits
+    if waits & CACHE_LOADS:
         time = max(time, warp.cache_loads_done)
-    if step.waits & LOCAL_LOADS:
+    if waits & LOCAL_LOADS:
         time = max(time, warp.local_loads_done)
-    time += step.latency * repeats
+    start, time = time, time + step.latency * repeats
     if step.issue_cycles:
         cycles = step.issue_cycles * repeats
         gpu.work += cycles
         core.issue_cycles += cycles
         core.issue_until = max(core.issue_until, core.now) + cycles
-        time = max(time, core.issue_until)
+        time = max(time, min(core.issue_until, start + cycles * core_warps(gpu)))
     if step.idle_requests:
         enter_pipe(core, step, step.idle_requests * gpu.request_cycles * repeats, time)
     if step.slow_cycles:
         cycles = step.slow_cycles * repeats
         core.slow_cycles += cycles
         core.slow_until = max(core.slow_until, core.now) + cycles
-        time = max(time, core.slow_until)
+        time = max(time, min(core.slow_until, start + cycles * core_warps(gpu)))
     return time
 
 
@@ -102,6 +106,7 @@ def take_turn(gpu: Gpu, core: Core, warp_slot: int) -> None:
     warp = gpu.warps[warp_slot]
     core.now = time = warp.time
     gpu.effort += TURN_EFFORT
+    has_waited = False
     while True:
         if warp.next == warp.end:
             if warp.status == AT_BARRIER:
@@ -114,7 +119,7 @@ def take_turn(gpu: Gpu, core: Core, warp_slot: int) -> None:
             continue
         operation = gpu.packer.operations[warp.next]
         step = gpu.l2.steps[operation & STEP_MASK]
-        if step.takes_turn and time > core.now:
+        if step.takes_turn and time > core.now and (has_waited or not step.batched):
             return enqueue(gpu, core, warp_slot, time)
         warp.next += 1
         gpu.effort += OPERATION_EFFORT
@@ -123,6 +128,7 @@ def take_turn(gpu: Gpu, core: Core, warp_slot: int) -> None:
             repeats = operation >> COUNT_SHIFT
         else:
             time = request(gpu, core, warp, operation, time)
+        has_waited |= step.waits != 0 and not (step.batched and warp.batch_round)
         time = compute(gpu, core, warp, step, repeats, time)
 
 
