@@ -129,7 +129,9 @@ def test_half_on_a_cpu_with_no_instructions_for_it(run, monkeypatch):
     native.runtime()
     monkeypatch.setattr(native, "host", lambda: (triple, "x86-64", ""))
     text = """#pragma OPENCL EXTENSION cl_khr_fp16 : enable
-    __kernel void k(__global half *out, float x) { out[get_global_id(0)] = (half)x * (half)get_global_id(0); }"""
+    __kernel void k(__global half *out, float x) {
+        out[get_global_id(0)] = (half)x * (half)get_global_id(0);
+    }"""
     assert (
         run(text, args=[0.3], dtype=np.float16) == (np.float16(0.3) * np.arange(4, dtype=np.float16)).tolist()
     )

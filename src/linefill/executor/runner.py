@@ -32,7 +32,7 @@ _RUN = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 8)
 
 def default_runaway_limit(warp_width: int) -> int:
     """In warp instructions for one group. Narrow warps need more of them for the same work."""
-    return 1_000_000_000 // min(warp_width, 4)
+    return 500_000_000 if warp_width < 4 else 250_000_000
 
 
 class Runner:
