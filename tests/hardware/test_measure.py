@@ -128,6 +128,7 @@ def test_it_measures_without_the_simulator(linefill, scale):
 def test_the_prediction_is_that_of_analyze(linefill, scale, tmp_path):
     done = linefill("measure", *FLAGS, "-d", "rk3288", "--repeats", "1", "--json", "out.json")
     assert "Predicted" in done.stdout and "Sizes were assumed for data" in done.stdout, done.stderr
+    assert "may not be the device that was measured" in done.stdout
     profile = linefill(
         "analyze", *FLAGS[:-2], "--arg", "data=4096", "-d", "rk3288", "--no-findings", "--json", "-"
     )

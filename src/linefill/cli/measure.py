@@ -57,6 +57,8 @@ def measure(
     with progress_bar() as progress:
         if not no_predict:
             launch, prediction, notes = _simulate(request, gpu, warm, progress)
+        if prediction and not any(name.lower() in watch.device_name.lower() for name in gpu.driver_names):
+            notes.append(f"The prediction is for {gpu.name}, which may not be the device that was measured.")
         launch = launch or build_launch(request, None, watch.programs.signatures)
         timing = watch.time(launch, repeats, warm, progress)
     measured = MeasuredLaunch(

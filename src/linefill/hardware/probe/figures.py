@@ -118,6 +118,7 @@ class _Figures:
     def _l1(self, cache: Cache) -> Iterator[Change]:
         size = _buildable(cache.size_bytes, self.base.l1.set_index)
         change = _measured("l1.size_bytes", size, f"the step in {CHASE}")
+        change["l1.reserved_bytes"] = (0, Provenance("assumed", "the measured size leaves it out"))
         # Keep the catalogue's shares of a pool with __local, but for those that this one is too small for.
         shares = self.base.local.carve_outs_bytes
         fitting = tuple(share for share in shares if share <= size.value * 63 // 64)
