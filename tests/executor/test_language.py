@@ -206,6 +206,21 @@ def test_a_kernel_calls_another_and_functions_may_take_any_name(run):
     assert run(text, kernel="größe") == [0, 3, 3, 3]
 
 
+def test_scalars_and_vectors_of_every_size_by_value(run):
+    text = """__kernel void k(__global long *out, char c, ushort s, float3 f, long16 l) {
+        bool odd[4] = {false, true, false, true};
+        size_t i = get_global_id(0);
+        switch (i * l.s1) {
+            case 0: out[i] = c; break;
+            case 1L << 40: out[i] = s + odd[i]; break;
+            case 2L << 40: out[i] = f.z; break;
+            default: out[i] = l.sf;
+        }
+    }"""
+    arguments = [-3, 65535, [1, 2, 3], [n << 40 for n in range(16)]]
+    assert run(text, args=arguments, dtype=np.int64) == [-3, 65536, 3, 15 << 40]
+
+
 def test_aliased_and_null_arguments(run):
     text = """__kernel void k(__global int *out, __global const int *same, __global int *none) {
         int i = get_global_id(0);

@@ -3,10 +3,12 @@
 import re
 
 import pytest
+from msgspec.structs import replace
 
 from linefill import api, devices, executor, frontend
 from linefill.launch import Request
 from linefill.model.errors import CompileError
+from linefill.model.kernel import Source
 
 
 def kernel(body):
@@ -102,6 +104,16 @@ def test_what_cannot_run_is_refused_by_name_and_line(error, text, words, options
     found = error(text, None, options)
     assert words in found.message
     assert (found.file, found.source_line) == ("k.cl", 2)
+
+
+def test_a_built_in_that_does_not_run_is_not_called_undefined():
+    device = devices.generic_device()
+    device = replace(device, opencl=replace(device.opencl, extensions=("cl_amd_media_ops",)))
+    source = Source(kernel("a[0] = amd_bitalign((uint)a[1], 2u, 3u);"), "k.cl")
+    with pytest.raises(
+        CompileError, match=r"k\.cl:2: this form of the built-in `amd_bitalign` is not supported"
+    ):
+        frontend.compile_kernel(source, "k", device)
 
 
 def test_only_what_the_kernel_reaches_is_refused(compiled):

@@ -151,6 +151,17 @@ def test_a_changed_or_hidden_header_is_noticed(compiled, tmp_path):
         assert found.sources[found.sites[0].location.file] == code.replace("\r", "")
 
 
+def test_a_header_above_a_folder_with_an_awkward_name(compiled, tmp_path):
+    folder = tmp_path / 'mes "noyaux" é'
+    folder.mkdir()
+    for buffer in "ab":
+        (tmp_path / "été.h").write_text(f"void put(__global int *a, __global int *b) {{ {buffer}[0] = 1; }}")
+        (folder / "near.h").write_text('#include "../été.h"', encoding="utf-8")
+        found = compiled('#include "near.h"\n' + kernel("put(a, b);"), folder=folder)
+        assert [(site.buffer, site.location.file) for site in found.sites] == [(buffer, "../été.h")]
+        assert "../été.h" in found.sources
+
+
 def test_the_cache_drops_its_oldest_entries_past_its_limit(tmp_path, monkeypatch):
     monkeypatch.setenv("LINEFILL_CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(store, "STAGE_LIMIT_BYTES", 10_000)

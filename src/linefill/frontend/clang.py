@@ -1,5 +1,6 @@
 """Runs the clang that the ziglang package holds."""
 
+import re
 import subprocess
 import sys
 import tempfile
@@ -21,10 +22,13 @@ class Output:
     included: tuple[Path, ...]
 
 
-def run_clang(text: str, options: Sequence[str], file: str | None = None) -> Output:
-    """Compiles `text` to IR, in an empty folder so that nothing is included by accident."""
-    with tempfile.TemporaryDirectory() as folder:
-        listing = Path(folder, "included")
+def run_clang(
+    text: str, options: Sequence[str], file: str | None = None, folder: Path | None = None
+) -> Output:
+    """Compiles `text` to IR as if it were a file in `folder`, or else in an empty one."""
+    with tempfile.TemporaryDirectory() as scratch:
+        listing = Path(scratch, "included").absolute()
+        folder = folder.absolute() if folder and folder.is_dir() else listing.parent
         command = [_zig(), "clang", *options, "-Xclang", "-header-include-file", "-Xclang", str(listing)]
         command += ["-fno-crash-diagnostics", "-fno-color-diagnostics", "-emit-llvm", "-S", "-o", "-", "-"]
         try:
@@ -44,7 +48,7 @@ def run_clang(text: str, options: Sequence[str], file: str | None = None) -> Out
                 file,
             ) from None
         names = listing.read_text(encoding="utf-8", errors="replace").splitlines() if listing.exists() else []
-    included = tuple(Path(name.replace("\\\\", "\\")) for name in dict.fromkeys(names))
+    included = tuple(folder / re.sub(r"\\(.)", r"\1", name) for name in dict.fromkeys(names))
     return Output(done.stdout if done.returncode == 0 else None, done.stderr, included)
 
 

@@ -60,10 +60,12 @@ def shown_name(source: Source, name: str) -> str:
     """A header beside the source is named as the source is."""
     if name in (_MAIN, "<stdin>"):
         return source.name
-    path = Path(os.path.normpath(name))
-    if source.folder and path.is_relative_to(source.folder.absolute()):
-        return str(Path(source.name).parent / path.relative_to(source.folder.absolute()))
-    return name
+    if source.folder is None or (
+        Path(name).is_absolute() and not Path(name).is_relative_to(source.folder.absolute())
+    ):
+        return name
+    relative = os.path.relpath(source.folder.absolute() / name, source.folder)
+    return os.path.normpath(Path(source.name).parent / relative)
 
 
 def _is_current(program: Program) -> bool:
@@ -102,7 +104,7 @@ def _versions(source: Source, options: BuildOptions, device: Device) -> list[str
 
 def _attempt(source: Source, options: BuildOptions, opencl: OpenCL, version: str) -> Output:
     words = (*_OPTIONS, f"-cl-std=CL{version}", *builtins.header_options(opencl, version), *options.words)
-    return run_clang(f'#line 1 "{_MAIN}"\n{source.text}\n', words, source.name)
+    return run_clang(f'#line 1 "{_MAIN}"\n{source.text}\n', words, source.name, source.folder)
 
 
 def _headers(included: Sequence[Path], folders: Sequence[Path]) -> dict[Path, str | None]:

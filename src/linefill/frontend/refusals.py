@@ -49,7 +49,7 @@ def refusal_in_source(code: str, file: str | None, source_line: int | None) -> C
 
 def refuse_unsupported(module: Module, entry: str, metadata: Metadata) -> None:
     """`module` holds only what the kernel `entry` can reach."""
-    for symbol, routine in module.routines.items():
+    for routine in module.routines.values():
         own = routine.attachments.get("dbg")
         for pattern, reason in _IN_IR:
             if routine.body and re.search(pattern, routine.body):
@@ -57,12 +57,7 @@ def refuse_unsupported(module: Module, entry: str, metadata: Metadata) -> None:
                 raise _error(*reason, next(filter(None, nodes), own), metadata)
         for used, _, node in routine.uses():
             if not _is_defined(module, used):
-                raise _error(
-                    f"`{base_name(used)}` is declared but never defined",
-                    "Define it in this source or in a header; linefill links no other program.",
-                    node or module.routines[symbol].attachments.get("dbg"),
-                    metadata,
-                )
+                raise _error(*_undefined(module, used, metadata), node or own, metadata)
     if _inlined_lines(module, [entry], {}, metadata) > MOST_INLINED_LINES:
         raise too_large(metadata.locations(module.routines[entry].attachments["dbg"])[0])
 
@@ -82,6 +77,15 @@ def _is_defined(module: Module, symbol: str) -> bool:
         return not module.variables[symbol].startswith("external ")
     routine = module.routines.get(symbol)
     return routine is None or bool(routine.body) or is_primitive(symbol) or builtins.is_known(plain(symbol))
+
+
+def _undefined(module: Module, symbol: str, metadata: Metadata) -> tuple[str, str]:
+    declaration = module.routines[symbol].attachments.get("dbg", "") if symbol in module.routines else ""
+    if "DIFlagArtificial" in metadata.fields(declaration).get("flags", ""):  # clang declared it
+        message = f"this form of the built-in `{base_name(symbol)}` is not supported"
+        return message, "Vendors' own functions and mipmapped or multisample images do not run in linefill."
+    message = f"`{base_name(symbol)}` is declared but never defined"
+    return message, "Define it in this source or in a header; linefill links no other program."
 
 
 def _inlined_lines(module: Module, callers: list[str], known: dict[str, int], metadata: Metadata) -> int:
