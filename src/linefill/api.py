@@ -24,6 +24,8 @@ from linefill.model.settings import Settings
 if TYPE_CHECKING:
     from linefill.executor import RunResult
 
+KNOWN_RUNAWAY_LIMIT = 100_000  # so that a loop that check found endless is not waited for again
+
 SourceLike = str | os.PathLike[str]
 DeviceLike = str | os.PathLike[str] | Device
 
@@ -164,7 +166,8 @@ def check_request(
     from linefill import analysis, executor
 
     checked = executor.checked(launch, device, runaway_limit, progress)
-    settings = Settings(findings=False, runaway_limit=runaway_limit)
+    never_ends = any(fault.id == "runaway" for fault in checked.faults)
+    settings = Settings(findings=False, runaway_limit=KNOWN_RUNAWAY_LIMIT if never_ends else runaway_limit)
     profile = analysis.analyze(checked.launch, device, settings, progress)
     kinds = ", ".join(dict.fromkeys(fault.id for fault in checked.faults))
     found = (

@@ -58,6 +58,11 @@ def test_a_fill_takes_little_memory_beyond_its_buffer(argument):
     assert peak < 1.1 * buffer.size_bytes
 
 
+def test_buffers_that_are_left_out_differ(build):
+    first, second, *_ = build(kernel="scale", global_size=64, args={"gain": 1, "n": 1}).arguments.values()
+    assert not (contents(first, "f4") == contents(second, "f4")).any()
+
+
 def test_a_buffer_without_a_size_can_grow_and_keep_its_contents(argument):
     buffer = argument("quads", {})
     assert (buffer.size_assumed, buffer.made_up, buffer.size_bytes) == (True, True, 16 * 128)

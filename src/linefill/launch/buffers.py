@@ -1,6 +1,7 @@
 """Pointer arguments: buffers, their aliases and __local memory."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from linefill.inputs.sizes import size_text
 from linefill.inputs.spelling import quoted, suggest
 from linefill.launch.context import Context
 from linefill.launch.data import Data, from_array, from_file
-from linefill.launch.fills import FILL_KEYS, make_fill
+from linefill.launch.fills import FILL_KEYS, Random, make_fill
 from linefill.launch.formulas import whole
 from linefill.launch.values import component, named_type
 from linefill.model.errors import InputError
@@ -74,6 +75,8 @@ def make_buffer(
         check_size(name, size_bytes)
         return Buffer(size_bytes, data, data.origin, owns_contents=False, pad_bytes=pad_bytes)
     fill = make_fill(spec, np.dtype(element.scalar or "uint8"), context.params, name)
+    if not spec and isinstance(fill, Random):  # or all the inputs that are left out would be equal
+        fill = replace(fill, seed=[parameter.name for parameter in context.signature.parameters].index(name))
     guess = element.size_bytes * max(min(context.work_items, MAX_FIRST_GUESS_BYTES // element.size_bytes), 1)
     check_size(name, size_bytes or guess)
     made_up = not any(key in spec for key in FILL_KEYS)
