@@ -3,7 +3,7 @@
 from msgspec import structs
 
 from linefill import frontend
-from linefill.analysis.contents import with_thrifty_contents
+from linefill.analysis.contents import with_kept_contents
 from linefill.analysis.findings import dead_code, find_all
 from linefill.analysis.findings.evidence import Evidence
 from linefill.analysis.findings.experiments import Experiments
@@ -19,9 +19,7 @@ __all__ = ["Settings", "analyze", "dead_code"]
 
 
 def analyze(launch: Launch, device: Device, settings: Settings, progress: Progress = no_progress) -> Profile:
-    launch = with_thrifty_contents(
-        launch, frontend.compile_kernel(launch.source, launch.signature.name, device)
-    )
+    launch = with_kept_contents(launch, frontend.compile_kernel(launch.source, launch.signature.name, device))
     profile, simulation = profile_launch(launch, device, settings, progress)
     evidence = Evidence(
         profile, simulation, device, Experiments(profile, simulation, device, settings, progress)

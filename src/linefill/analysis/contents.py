@@ -1,16 +1,14 @@
 """Makes each buffer's contents no more often than the simulations of one launch need."""
 
 from dataclasses import replace
-from functools import lru_cache, partial
-
-import numpy as np
+from functools import lru_cache
 
 from linefill.model.ir import Kernel
 from linefill.model.launch import Alias, Buffer, Launch
 
 
-def with_thrifty_contents(launch: Launch, kernel: Kernel) -> Launch:
-    """A buffer that is only read is made once. One that is never read holds zeros, which take no memory."""
+def with_kept_contents(launch: Launch, kernel: Kernel) -> Launch:
+    """A buffer that is only read is made once, however many fixes are simulated."""
     accesses = [i.access for block in kernel.function.blocks for i in block.instructions if i.access]
     if not all(access.roots for access in accesses) or any(
         isinstance(a, Alias) for a in launch.arguments.values()
@@ -23,9 +21,5 @@ def with_thrifty_contents(launch: Launch, kernel: Kernel) -> Launch:
         if isinstance(buffer, Buffer) and kinds == {"load"}:
             arguments[parameter.name] = replace(
                 buffer, contents=lru_cache(1)(buffer.contents), owns_contents=False
-            )
-        elif isinstance(buffer, Buffer) and kinds == {"store"}:
-            arguments[parameter.name] = replace(
-                buffer, contents=partial(np.zeros, dtype=np.uint8), owns_contents=True
             )
     return replace(launch, arguments=arguments)

@@ -36,7 +36,7 @@ def core_groups_of(device: Device) -> tuple[Device, ...]:
 
 
 def choose_cut(launch: Launch, kernel: Kernel) -> Cut | None:
-    """Prefers a dimension that needs no change to the kernel, then the last, whose parts lie apart in memory."""
+    """Prefers a dimension that needs no change to the kernel, then the last."""
     counts = launch.group_counts
     cuts = [Cut(axis, _macros(launch, kernel, axis)) for axis, count in enumerate(counts) if count > 1]
     return max(

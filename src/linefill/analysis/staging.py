@@ -2,9 +2,9 @@
 
 from msgspec import structs
 
+from linefill.analysis.findings.aliasing_reload import repeats
 from linefill.analysis.findings.evidence import Evidence
-from linefill.analysis.findings.gains import bound
-from linefill.analysis.findings.local_staging import LEAST_REUSE, copies, staging_cuts
+from linefill.analysis.findings.local_staging import LEAST_REUSE, copies, staging_cuts, staging_gain
 from linefill.analysis.findings.uncoalesced import is_scattered
 from linefill.model.profile import BufferProfile
 from linefill.model.quantities import bytes_text, figures
@@ -34,6 +34,8 @@ def _remark(evidence: Evidence, buffer: BufferProfile, is_copied: bool) -> str:
         ):
             return "read once by a group, so a copy in __local could pay only by putting its loads in order."
         return "read once by a group, so a copy in __local cannot pay."
+    if repeats(evidence).keys() >= set(loads):
+        return "reloaded by the same work-item, which needs a private variable or restrict, not __local."
     if not device.local.dedicated:
         return "reread by a group, but __local is the same cached memory here: a copy only adds accesses."
     if len(loads) < len(own):
@@ -42,7 +44,7 @@ def _remark(evidence: Evidence, buffer: BufferProfile, is_copied: bool) -> str:
         return "reread too few times by a group for a copy in __local to pay; the L1 serves it."
     # Buffers that are read together pay together.
     cuts = [cut for other in evidence.profile.buffers for cut in staging_cuts(evidence, other)]
-    if not bound(evidence, cuts).is_worth_telling():
+    if not staging_gain(evidence, cuts):
         return (
             "reread by a group, but those loads do not limit the kernel: a copy in __local would gain little."
         )

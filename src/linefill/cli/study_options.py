@@ -21,7 +21,10 @@ Vary = Annotated[
     typer.Option(
         "--vary",
         metavar="NAME=VALUES",
-        help="A parameter, a define, local or device.FIGURE: n=1Ki,4Ki, n=100..500:100 or n=1Ki..1Mi:x2. Repeats.",
+        help=(
+            "A parameter, a define, local or device.FIGURE: n=1Ki,4Ki, "
+            "n=100..500:100 or n=1Ki..1Mi:x2. Repeats."
+        ),
         show_default=False,
     ),
 ]

@@ -42,7 +42,7 @@ def sweep(
     findings = study_options.shows_findings(outputs) and not no_findings
     settings = Settings(exact, warm, findings, runaway_limit=options.instruction_limit(runaway_limit))
     plotted = report.plottable(plot)
-    gpus = [api.choose_device(request, name, overrides) for name in device or [None]]
+    gpus = [api.choose_device(request, name, overrides) for name in device or (None,)]
     with study_options.working(jobs, cluster) as workers:
         study = studies.sweep(request, gpus, variations, settings, workers, plotted)
     study_options.finish(study, outputs, any(profile.faults for profile in study.profiles))

@@ -23,13 +23,14 @@ def compare(
     settings: Settings,
     workers: Workers,
 ) -> Comparison:
-    """Each launch on each device, or on the one that it names. A request for a .json file is a saved profile."""
+    """Each launch on each device, or on the one that it names. A .json file is a saved profile."""
     rows: list[Trial | Variant] = []
+    names: Sequence[str | None] = device_names or (None,)
     for request, label in zip(requests, _labels(requests), strict=True):
         if request.path and request.path.suffix.lower() == ".json":
             rows += _saved(request.path, label)
             continue
-        for name in device_names or [None]:
+        for name in names:
             rows += variants(request, api.choose_device(request, name, overrides), variations, label)
     prepared = prepare([row for row in rows if isinstance(row, Variant)], workers.progress)
     _refuse_slips(prepared)

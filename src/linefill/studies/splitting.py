@@ -112,7 +112,10 @@ def _caveats(kernel: Kernel, cut: Cut, best: Timed) -> Iterator[str]:
         yield "The kernel asks about its range, which changes when it is split. Put this at its top:"
         yield from cut.macros
     if shared := atomic_buffers(kernel):
-        yield f"Atomics do not reach across devices: give each its own {', '.join(shared)}, and merge them afterwards."
+        yield (
+            f"Atomics do not reach across devices: give each its own {', '.join(shared)}, "
+            "and merge them afterwards."
+        )
 
 
 def _limits(whole: Profile, balanced: Timed) -> Iterator[str]:
@@ -120,4 +123,7 @@ def _limits(whole: Profile, balanced: Timed) -> Iterator[str]:
         yield "DRAM limits this launch, and more cores bring no more of it."
     yield "The core groups are assumed to share one group's DRAM bandwidth, in proportion to their work."
     if whole.time_ns - _time_ns(balanced) < whole.launch_overhead_ns:
-        yield f"A second launch costs the driver about {time_text(whole.launch_overhead_ns)}, which is more than it saves."
+        yield (
+            f"A second launch costs the driver about {time_text(whole.launch_overhead_ns)}, "
+            "which is more than it saves."
+        )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 from math import inf
 from typing import TYPE_CHECKING
 
@@ -112,13 +113,13 @@ def _simulate(
         return run_trials(candidates, settings, workers, "Analysing"), set(range(len(candidates)))
     screening = replace(settings, effort=settings.effort * SCREENING_EFFORT)
     trials = run_trials(candidates, screening, workers, "Screening")
-    final = {n for n, trial in enumerate(trials) if trial.profile and not trial.profile.sampled}
-    for _ in range(MOST_FINALS):
-        leaders = sorted(
-            (n for n, t in enumerate(trials) if _time_ns(t) < inf), key=lambda n: _time_ns(trials[n])
-        )
-        again = [n for n in dict.fromkeys([*leaders[:FINALISTS], *given]) if n not in final]
-        if not again or (leaders and leaders[0] in final and final.issuperset(given)):
+    final = {n for n, trial in enumerate(trials) if not trial.profile or not trial.profile.sampled}
+    for turn in range(MOST_FINALS):
+        ranked = sorted(range(len(trials)), key=lambda n: _time_ns(trials[n]))
+        # After the first round, only those that still seem to beat every finalist.
+        leaders = ranked if turn == 0 else takewhile(lambda n: n not in final, ranked)
+        sound = [n for n in leaders if _time_ns(trials[n]) < inf][:FINALISTS]
+        if not (again := [n for n in dict.fromkeys([*sound, *given]) if n not in final]):
             break
         results = run_trials([candidates[n] for n in again], settings, workers, "Analysing the leaders")
         for n, trial in zip(again, results, strict=True):

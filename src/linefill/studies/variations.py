@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import product
-from math import prod
+from math import inf, prod
 
 from linefill import devices
 from linefill.devices.figures import known_figure
-from linefill.inputs.sizes import parse_number
+from linefill.inputs.sizes import expand_sizes, parse_number
 from linefill.inputs.spelling import quoted
 from linefill.launch import Request
 from linefill.launch.formulas import split_list
@@ -75,12 +75,13 @@ def _variant(request: Request, device: Device, values: Values, label: str) -> Va
 
 def _expand(item: str) -> list[Value]:
     if not (match := RANGE.fullmatch(item)):
+        expand_sizes(item)  # refuses 4K, which may be 4,000 or 4,096
         try:
             return [parse_number(item)]
         except InputError:
             return [item]  # a word or a formula, which the launch or the device will judge
     first, last, step = (parse_number(text) for text in (match["first"], match["last"], match["step"] or "1"))
-    if not (first <= last and (first > 0 and step > 1 if match["times"] else step > 0)):
+    if not (-inf < first <= last < inf and (first > 0 and step > 1 if match["times"] else step > 0)):
         raise InputError(f"the range {quoted(item)} does not rise from its start to its end", FORMS)
     values: list[Value] = []
     while (

@@ -1,6 +1,7 @@
 """Where a study's analyses run: in this process, on this machine's cores or on a Dask cluster."""
 
 import os
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from linefill.simulator import load_entry_points
 
 WORKER_BYTES = 1 << 30  # what an analysis may take beyond its buffers
 CONNECT_SECONDS = 10
+_ONE_AT_A_TIME = threading.Lock()  # a Dask worker may have threads, and they would share one LLVM
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,8 @@ class Workers:
 
 def _analyze(number: int, job: Job, progress: Progress) -> tuple[int, Profile | InputError]:
     try:
-        return number, analysis.analyze(job.launch, job.device, job.settings, progress)
+        with _ONE_AT_A_TIME:
+            return number, analysis.analyze(job.launch, job.device, job.settings, progress)
     except InputError as error:
         return number, error
 
@@ -100,8 +103,9 @@ def start_workers(count: int | None, cluster: str | None, progress: Progress) ->
         remedy = "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
         raise InputError(f"cannot reach a Dask scheduler at {cluster}: {error}", remedy) from None
     with client, joblib.parallel_config("dask"):
-        if not client.nthreads():
+        if sum(client.nthreads().values()) < 2:  # with one, joblib would run everything here
             raise InputError(
-                f"the cluster at {cluster} has no workers", f"Start some: dask worker {cluster} --nthreads 1"
+                f"the cluster at {cluster} has fewer than two workers",
+                f"Start some: dask worker {cluster} --nworkers auto --nthreads 1",
             )
         yield Workers(None, progress, on_cluster=True)

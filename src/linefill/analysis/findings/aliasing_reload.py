@@ -7,7 +7,7 @@ from dataclasses import replace
 from math import prod
 
 from linefill.analysis.findings.evidence import Access, Evidence
-from linefill.analysis.findings.gains import Gain, all_of, bound, saved, share_of, simulated
+from linefill.analysis.findings.gains import all_of, bound, saved, share_of, simulated
 from linefill.analysis.findings.wording import buffers_of, finding, likewise, listed, named
 from linefill.model.ir import Block, Instruction
 from linefill.model.launch import Alias, Launch
@@ -17,29 +17,23 @@ from linefill.model.quantities import count_text, figures
 ID = "aliasing-reload"
 LEAST_SHARE = 0.1  # of the load/store unit's work, for a second compilation to be worth its time
 GLARING_SHARE = 0.4
+LEAST_REPEATS = 0.25
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
-    writes = [
-        access for access in evidence.accesses if access.site.space == "global" and access.site.kind != "load"
-    ]
-    shares = {
-        access: _repeated_share(evidence, access)
-        for access in evidence.accesses
-        if _may_alias(evidence, access, writes)
-    }
-    cuts = [all_of(access, share) for access, share in shares.items() if share >= 0.25]
+    cuts = [all_of(access, share) for access, share in repeats(evidence).items()]
     if (share := share_of(evidence, cuts, "pipe")) < LEAST_SHARE:
         return
     repeated = [cut.access for cut in cuts]
     main = max(repeated, key=lambda access: (access.site.kind == "load", access.site.requests))
     fixed = _with_restrict(evidence)
-    gain: Gain = simulated(evidence.experiments.speedup(fixed.time_ns)) if fixed else bound(evidence, cuts)
+    # The mended kernel does less, so its sample is a large part of it, like the full analysis's.
+    gain = simulated(evidence.profile.time_ns / fixed.time_ns) if fixed else bound(evidence, cuts)
     if not gain.is_worth_telling(share >= GLARING_SHARE):
         return
     evidence.explain(repeated, ID)
     if main.site.kind == "load":
-        cause = f"the store to {buffers_of(writes)} might have changed it"
+        cause = f"the store to {buffers_of(_writes(evidence))} might have changed it"
     else:
         cause = "a load through another pointer might read it"
     times = figures(main.site.accesses / prod(evidence.launch.global_size))
@@ -59,13 +53,31 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     yield finding(evidence, ID, main, gain, message + likewise(main, repeated), remedy)
 
 
-def _may_alias(evidence: Evidence, access: Access, writes: list[Access]) -> bool:
+def repeats(evidence: Evidence) -> dict[Access, float]:
+    """The accesses that are repeated for fear of aliasing, each with its share of repeats."""
+    shares = {
+        access: _repeated_share(evidence, access)
+        for access in evidence.accesses
+        if _may_alias(evidence, access)
+    }
+    return {access: share for access, share in shares.items() if share >= LEAST_REPEATS}
+
+
+def _writes(evidence: Evidence) -> list[Access]:
+    return [
+        access for access in evidence.accesses if access.site.space == "global" and access.site.kind != "load"
+    ]
+
+
+def _may_alias(evidence: Evidence, access: Access) -> bool:
     if access.site.space != "global" or access.site.kind == "atomic":
         return False
     if any(instruction.access and instruction.access.volatile for _, instruction in access.instructions):
         return False
     others = (
-        writes if access.site.kind == "load" else [a for a in evidence.accesses if a.site.space == "global"]
+        _writes(evidence)
+        if access.site.kind == "load"
+        else [a for a in evidence.accesses if a.site.space == "global"]
     )
     return any(other.site.buffer != access.site.buffer for other in others) and not any(
         _crosses_barrier(evidence, block) for block, _ in access.instructions

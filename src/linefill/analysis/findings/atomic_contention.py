@@ -35,23 +35,37 @@ def _in_buffer(evidence: Evidence, buffer: BufferProfile, main: Access, own: lis
         and buffer.used_bytes <= evidence.device.opencl.local_memory_bytes
     )
     if can_gather:
-        share = saved(from_each_group, 1)
+        sectors = -(-buffer.used_bytes // evidence.device.l2.sector_bytes) * evidence.launch.groups
+        share = saved(sum(access.site.sectors for access in own), sectors)
         remedy = (
-            f"Accumulate in a __local copy of {buffer.name} ({bytes_text(buffer.used_bytes)}) for each work-group, "
-            f"then make one global atomic for each element: {count_text(addresses * evidence.launch.groups)} in all."
+            f"Accumulate in a __local copy of {buffer.name} ({bytes_text(buffer.used_bytes)}) for each "
+            "work-group, "
+            "then make one global atomic for each element: "
+            f"{count_text(addresses * evidence.launch.groups)} in all."
         )
     elif evidence.profile.bottleneck == "atomics" and count >= LEAST_PER_ADDRESS * addresses:
         share = saved(count, addresses)
         if buffer.used_bytes <= evidence.device.opencl.local_memory_bytes:
-            remedy = "Launch fewer work-groups that each take more of the input, and let each accumulate in __local first."
+            remedy = (
+                "Launch fewer work-groups that each take more of the input, "
+                "and let each accumulate in __local first."
+            )
         else:
-            remedy = "Combine updates to one address before the atomic: sort or bin them, or let each output gather its own."
+            remedy = (
+                "Combine updates to one address before the atomic: sort or bin them, "
+                "or let each output gather its own."
+            )
     else:
         return None
-    gain = bound(evidence, [all_of(access, share) for access in own])
+    # The few lines also make one slice of the L2 the busiest.
+    hot_slice = {"l2": share} if evidence.profile.bottleneck == "atomics" and can_gather else {}
+    gain = bound(evidence, [all_of(access, share) for access in own], hot_slice)
     if not gain.is_worth_telling():
         return None
-    spread = f"{count_text(count)} atomics on {buffer.name} go to {counted(addresses, 'address', 'addresses')}, and take turns there."
+    spread = (
+        f"{count_text(count)} atomics on {buffer.name} go to {counted(addresses, 'address', 'addresses')}, "
+        "and take turns there."
+    )
     return finding(evidence, ID, main, gain, spread + _lanes(evidence, main), remedy)
 
 
@@ -66,7 +80,10 @@ def _in_local(evidence: Evidence, main: Access, own: list[Access]) -> Finding | 
     if not gain.is_worth_telling():
         return None
     message = f"The lanes of a warp take turns at the atomic on {site.buffer}.{_lanes(evidence, main)}"
-    remedy = f"Add up in a private variable first, or keep several copies of {site.buffer} and pick one by local id."
+    remedy = (
+        "Add up in a private variable first, "
+        f"or keep several copies of {site.buffer} and pick one by local id."
+    )
     return finding(evidence, ID, main, gain, message, remedy)
 
 

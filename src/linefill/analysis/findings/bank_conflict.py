@@ -1,7 +1,6 @@
 """Lanes that want different words of one bank of dedicated local memory take turns."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 from linefill.analysis.findings.evidence import Access, Evidence
 from linefill.analysis.findings.gains import Cut, bound, saved, share_of
@@ -38,30 +37,33 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         main = max(accesses, key=lambda access: access.site.wavefronts - access.site.ideal_wavefronts)
         site, (cause, remedy) = main.site, _advice(evidence, main)
         message = (
-            f"The {named(main)} takes {counted(site.wavefronts / site.requests, 'pass', 'passes')} through the "
-            f"{evidence.device.local.banks} banks where {figures(site.ideal_wavefronts / site.requests)} would do: {cause}."
+            f"The {named(main)} takes {counted(site.wavefronts / site.requests, 'pass', 'passes')} "
+            "through the "
+            f"{evidence.device.local.banks} banks where {figures(site.ideal_wavefronts / site.requests)} "
+            f"would do: {cause}."
         )
         yield finding(evidence, ID, main, gain, message + likewise(main, accesses), remedy)
 
 
 def _advice(evidence: Evidence, access: Access) -> tuple[str, str]:
-    site, local = access.site, evidence.device.local
+    site, local, width = access.site, evidence.device.local, evidence.device.warp_width
     if site.data_dependent:
         remedy = (
             f"Keep a copy of {site.buffer} for each bank, and let each lane use its own, if there is room."
         )
         return f"its addresses come from {data_sources(evidence, access)}", remedy
-    lanes = [address for address in site.example_addresses if address is not None]
-    step = max((abs(second - first) for first, second in pairwise(lanes)), default=0)
-    even_step = abs(access.strides.across[0] or 0)
-    if even_step >= local.banks * local.bank_bytes / 2:
+    step, *later = (abs(step or 0) for step in access.strides.across)
+    side, span = evidence.launch.local_size[0], local.banks * local.bank_bytes
+    if step == site.access_bytes and later and later[0] and side < width:
+        pitch = later[0] + (side * step - later[0]) % span
+        remedy = f"Pad each row of {site.buffer} to {pitch // step} elements, or make the group {width} wide."
+        return f"a warp covers several rows, {later[0]:,} B apart, which overlap in the banks", remedy
+    if step >= span / 2:
         remedy = f"Pad each row of {site.buffer} by one element, so that a column crosses all the banks."
-        return f"neighbouring lanes are {even_step:,} B apart, so they meet in the same banks", remedy
+        return f"neighbouring lanes are {step:,} B apart, so they meet in the same banks", remedy
     remedy = (
-        f"Index {site.buffer} so that neighbouring work-items take neighbouring words (in a reduction, add the upper "
+        f"Index {site.buffer} so that neighbouring work-items take neighbouring words (in a reduction, "
+        "add the upper "
         f"half to the lower), or pad it with one element after every {local.banks}."
     )
-    return (
-        f"its lanes stride over it{f', as by {step:,} B,' if step > site.access_bytes else ''} and meet in the same banks",
-        remedy,
-    )
+    return "its lanes stride over the array, and so meet in the same banks", remedy

@@ -2,62 +2,100 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from math import prod
+from typing import NamedTuple
 
 from linefill.analysis.findings import misses
 from linefill.analysis.findings.evidence import Access, Evidence
-from linefill.analysis.findings.gains import bound, simulated
+from linefill.analysis.findings.gains import Gain, bound, simulated
 from linefill.analysis.findings.misses import Level
 from linefill.analysis.findings.wording import finding, listed, named
-from linefill.model.launch import Buffer
-from linefill.model.profile import Finding
+from linefill.model.launch import Buffer, Launch
+from linefill.model.profile import Finding, Profile
 from linefill.model.quantities import bytes_text, count_text, percent_text
 
 ID = "conflict-misses"
 LEAST_SHARE = 0.3  # of the misses at a level
 GLARING_SHARE = 0.7
 ALIGNED_LINES = 4  # a stride that is a multiple of this many lines uses few of the sets
+MENDED = 0.6  # of the conflicts, left after padding
+
+
+class _Advice(NamedTuple):
+    cause: str
+    remedy: str
+    gain: Gain
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
     accesses = [access for access in evidence.accesses if access.in_buffer]
-    shares = {
-        level: misses.count(accesses, level, "conflict")
-        / max(misses.count(list(evidence.accesses), level), 1)
-        for level in misses.LEVELS
-    }
-    levels = [level for level in misses.LEVELS if shares[level] >= LEAST_SHARE]
-    gains = {
-        level: bound(evidence, [misses.without(a, level, "conflict") for a in accesses]) for level in levels
-    }
-    level = max(levels, key=lambda level: gains[level].likely, default=None)
-    if level is None or not gains[level].is_worth_telling(glaring := shares[level] >= GLARING_SHARE):
-        return
-    main = max(accesses, key=lambda access: misses.misses_of(access, level).conflict)
-    opening = (
-        f"{percent_text(shares[level])} of the {level.upper()}'s misses ({count_text(misses.count(accesses, level, 'conflict'))}) "
-        f"are conflicts: the lines would fit its {bytes_text(misses.cache_bytes(evidence, level))}, but "
+    for level in reversed(misses.LEVELS):
+        conflicts = misses.count(accesses, level, "conflict")
+        share = conflicts / max(misses.count(evidence.accesses, level), 1)
+        gain = bound(evidence, [misses.without(access, level, "conflict") for access in accesses])
+        thrashes = level == "l1" and misses.thrashes(evidence, "conflict")
+        if share < LEAST_SHARE or not (thrashes or gain.is_worth_telling(share >= GLARING_SHARE)):
+            continue
+        main = max(accesses, key=lambda access: misses.misses_of(access, level).conflict)
+        advice = _own_rows(evidence, level, main, gain) or _each_other(evidence, level, gain)
+        # Without advice, scattered addresses collide by chance, and no padding mends that.
+        if advice and (thrashes or advice.gain.is_worth_telling(share >= GLARING_SHARE)):
+            message = (
+                f"{percent_text(share)} of the {level.upper()}'s misses ({count_text(conflicts)}) are "
+                "conflicts: the lines "
+                f"would fit its {bytes_text(misses.cache_bytes(evidence, level))}, but {advice.cause}."
+                f"{misses.hidden_text(advice.gain)}{_caveat(evidence, level)}"
+            )
+            yield finding(evidence, ID, main, advice.gain, message, advice.remedy)
+            return
+
+
+def _own_rows(evidence: Evidence, level: Level, main: Access, gain: Gain) -> _Advice | None:
+    if not (stride := _aligned_stride(evidence, main)):
+        return None
+    cause = f"the {named(main)} steps by {stride:,} B, so its rows fall into few sets and evict each other"
+    remedy = (
+        f"Pad the pitch of {main.site.buffer} by one cache line, "
+        f"to {stride + getattr(evidence.device, level).line_bytes:,} B."
     )
+    if stride == prod(evidence.launch.global_size) * main.site.access_bytes:
+        remedy += " If that step is just the global size, launch one work-group more or fewer."
+    return _Advice(cause, remedy, gain)
+
+
+def _each_other(evidence: Evidence, level: Level, gain: Gain) -> _Advice | None:
     evictions = [eviction for eviction in evidence.profile.evictions if eviction.level == level]
     mutual = [eviction for eviction in evictions if eviction.victim != eviction.evictor]
-    stride = _aligned_stride(evidence, main)
-    if not stride and 2 * sum(e.misses for e in mutual) > sum(e.misses for e in evictions):
-        names = [
-            name for name in evidence.launch.arguments if any(name in (e.victim, e.evictor) for e in mutual)
-        ]
-        pad_bytes, speedup = _best_padding(evidence, level, names)
-        gain = gains[level] if speedup is None else simulated(speedup)
-        cause = f"the same elements of {listed(names)} fall into the same sets, which have {getattr(evidence.device, level).ways} ways."
-        remedy = f"Leave {pad_bytes:,} B more between the buffers: make them sub-buffers of one allocation, or start each further in."
-    elif stride:
-        gain, line_bytes = gains[level], getattr(evidence.device, level).line_bytes
-        cause = (
-            f"the {named(main)} steps by {stride:,} B, so its rows fall into few sets and evict each other."
-        )
-        remedy = f"Pad the pitch of {main.site.buffer} by one cache line, to {stride + line_bytes:,} B."
-    else:
-        return  # scattered addresses collide by chance, and no padding mends that
-    if gain.is_worth_telling(glaring):
-        yield finding(evidence, ID, main, gain, opening + cause + _caveat(evidence, level), remedy)
+    names = [name for name in evidence.launch.arguments if any(name in (e.victim, e.evictor) for e in mutual)]
+    if len(names) < 2 or 2 * sum(e.misses for e in mutual) <= sum(e.misses for e in evictions):
+        return None
+    cache = getattr(evidence.device, level)
+    # Spreads the buffers' starts over one way of the cache; failing that, over two.
+    step = max(misses.cache_bytes(evidence, level) // cache.ways // cache.line_bytes // len(names), 1)
+    for pad_bytes in (step * cache.line_bytes, (2 * step + 1) * cache.line_bytes):
+        result = evidence.experiments.run(_padded(evidence.launch, pad_bytes))
+        if result is None or _conflicts(result, level) < MENDED * _conflicts(evidence.profile, level):
+            cause = (
+                f"the same elements of {listed(names)} fall into the same sets, which have {cache.ways} ways"
+            )
+            remedy = (
+                f"Leave {pad_bytes:,} B more between the buffers: make them sub-buffers of one allocation, "
+                "or start each further in."
+            )
+            return _Advice(
+                cause, remedy, simulated(evidence.experiments.speedup(result.time_ns)) if result else gain
+            )
+    return None
+
+
+def _padded(launch: Launch, pad_bytes: int) -> Launch:
+    buffers = [(name, a) for name, a in launch.arguments.items() if isinstance(a, Buffer)][1:]
+    padded = {name: replace(buffer, pad_bytes=buffer.pad_bytes + pad_bytes) for name, buffer in buffers}
+    return replace(launch, arguments={**launch.arguments, **padded})
+
+
+def _conflicts(profile: Profile, level: Level) -> int:
+    return (profile.totals.l1_misses if level == "l1" else profile.totals.l2_misses).conflict
 
 
 def _aligned_stride(evidence: Evidence, main: Access) -> int:
@@ -68,24 +106,7 @@ def _aligned_stride(evidence: Evidence, main: Access) -> int:
     rows = [step for step in steps if step and step % unit == 0]
     evictions = [e for e in evidence.profile.evictions if e.victim == main.site.buffer]
     by_itself = sum(e.misses for e in evictions if e.evictor == e.victim)
-    return min(rows) if rows and 3 * by_itself >= sum(e.misses for e in evictions) else 0
-
-
-def _best_padding(evidence: Evidence, level: Level, names: list[str]) -> tuple[int, float | None]:
-    """Spreads the buffers' starts over one way of the cache; failing that, over twice as much."""
-    cache, launch = getattr(evidence.device, level), evidence.launch
-    lines = misses.cache_bytes(evidence, level) // cache.ways // cache.line_bytes
-    step = max(lines // max(len(names), 2), 1)
-    results = {}
-    for pad_bytes in (step * cache.line_bytes, (2 * step + 1) * cache.line_bytes):
-        buffers = [(name, a) for name, a in launch.arguments.items() if isinstance(a, Buffer)][1:]
-        padded = {name: replace(buffer, pad_bytes=buffer.pad_bytes + pad_bytes) for name, buffer in buffers}
-        if result := evidence.experiments.run(replace(launch, arguments={**launch.arguments, **padded})):
-            results[pad_bytes] = evidence.experiments.speedup(result.time_ns)
-            if simulated(results[pad_bytes]).is_worth_telling():
-                break
-    best = max(results, key=results.__getitem__, default=step * cache.line_bytes)
-    return best, results.get(best)
+    return min(rows) if rows and 2 * by_itself >= sum(e.misses for e in evictions) else 0
 
 
 def _caveat(evidence: Evidence, level: Level) -> str:

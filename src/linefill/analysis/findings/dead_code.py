@@ -46,7 +46,10 @@ def _finding(accesses: list[RemovedAccess]) -> Finding:
         source_line=main.source_line,
         column=main.column,
         buffer=main.buffer,
-        message=f"{cause}, so the optimiser removes {gone}. Timings leave that work out, and a fault in it stays hidden.",
+        message=(
+            f"{cause}, so the optimiser removes {gone}. Timings leave that work out, "
+            "and a fault in it stays hidden."
+        ),
         remedy=remedy,
         speedup=1.0,
         speedup_kind="bound",

@@ -13,6 +13,7 @@ from linefill.model.profile import BufferProfile, Profile, SiteProfile
 from linefill.simulator import Simulation, SiteCounts
 
 BUFFER_SPACES = ("global", "constant")
+BRIEF_LAUNCHES = 6  # of an empty kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,12 @@ class Access:
     @property
     def in_buffer(self) -> bool:
         return self.site.space in BUFFER_SPACES
+
+    @property
+    def walks(self) -> bool:
+        """Whether a work-item's loop takes neighbouring elements in turn."""
+        element_bytes = max(self.site.access_bytes, self.buffer.element_bytes if self.buffer else 0)
+        return self.strides.in_loop and 0 < abs(self.strides.along or 0) <= element_bytes
 
     @property
     def dram_bytes(self) -> int:
@@ -54,6 +61,12 @@ class Evidence:
     @property
     def launch(self) -> Launch:
         return self.simulation.launch
+
+    @property
+    def is_brief(self) -> bool:
+        """Whether the launch is too small to fill the device, or to be worth filling it."""
+        empty_ns = self.profile.launch_overhead_ns + self.device.dispatch.kernel_overhead_ns
+        return self.profile.time_ns < BRIEF_LAUNCHES * empty_ns
 
     @cached_property
     def accesses(self) -> tuple[Access, ...]:
@@ -92,7 +105,7 @@ class Evidence:
         return [access for access in self.accesses if access.site.buffer == name]
 
     def used_bytes(self, buffer: BufferProfile) -> int:
-        """A sample may see only part of what the launch takes from a line, so then this is the most it can be."""
+        """A sample sees only part of what the launch takes from a line, so then this is an upper limit."""
         if not self.profile.sampled:
             return buffer.used_bytes
         own = self.of_buffer(buffer.name)

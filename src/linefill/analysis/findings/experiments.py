@@ -15,6 +15,7 @@ from linefill.simulator import Simulation
 # Together the runs take less than the analysis did: each has a share of its effort, and costs of its own.
 MOST_RUNS = 6
 EFFORT_SHARE = 0.08
+MOST_BIAS = 1.6
 LEAST_EFFORT = 0.02  # a smaller sample says too little, and saves no time that anyone would notice
 
 
@@ -28,7 +29,7 @@ class Experiments:
             device,
             progress,
         )
-        spent = getattr(simulation, "effort", settings.effort)
+        spent = simulation.effort
         effort = min(max(spent * EFFORT_SHARE, LEAST_EFFORT), settings.effort)
         self.settings = replace(settings, exact=False, findings=False, effort=effort)
         self._is_small = spent <= effort and not profile.sampled
@@ -49,7 +50,9 @@ class Experiments:
             return None
 
     def speedup(self, time_ns: float) -> float:
-        return self.baseline.time_ns / max(time_ns, 1)
+        """A small sample's bias cancels between two like runs. A gross error would not."""
+        small, full = self.baseline.time_ns, self._profile.time_ns
+        return (small if 1 / MOST_BIAS <= small / full <= MOST_BIAS else full) / max(time_ns, 1)
 
     def _simulate(self, launch: Launch, device: Device) -> Profile:
         self._progress("Trying fixes", None)

@@ -7,7 +7,7 @@ from typing import Literal
 from linefill.analysis.findings.evidence import Access, Evidence
 
 WORTH_TELLING = 1.15  # the likely gain at which any pattern is reported
-NOTICEABLE = 1.03  # the gain at which a glaring one is
+NOTICEABLE = 1.08  # the gain at which a glaring one is
 # Units overlap, but not perfectly: for the likely gain, the time is taken as this norm of their loads.
 OVERLAP_NORM = 3
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import prod
 
 from linefill.analysis.findings.evidence import Evidence
-from linefill.analysis.findings.gains import all_of, bound, saved, share_of
+from linefill.analysis.findings.gains import Cut, all_of, bound, saved, share_of
 from linefill.analysis.findings.wording import finding
 from linefill.model.profile import Finding
 from linefill.model.quantities import bytes_text, figures
@@ -36,16 +36,22 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         if not any(access.site.kind == "load" or access.strides.in_loop for access in own):
             continue
         cuts = [all_of(access, saved(rewrites, 1)) for access in own]
-        gain = bound(evidence, cuts)
+        # No load may pass a store, so without the stores the loop's other loads can overlap.
+        held_up = (
+            a for a in evidence.accesses if a not in own and a.site.kind == "load" and a.strides.in_loop
+        )
+        gain = bound(evidence, [*cuts, *(Cut(access, waiting=saved(rewrites, 1)) for access in held_up)])
         if gain.is_worth_telling(share_of(evidence, cuts, "pipe") >= GLARING_SHARE):
             evidence.explain(own, ID)
             requested = bytes_text(sum(access.site.requested_bytes for access in own))
             message = (
-                f"Each element of {buffer.name} is stored {figures(rewrites)} times: {requested} of loads and stores "
+                f"Each element of {buffer.name} is stored {figures(rewrites)} times: "
+                f"{requested} of loads and stores "
                 f"for {bytes_text(used)} of results. That is traffic in the caches rather than in DRAM."
             )
             remedy = (
-                f"Accumulate a work-item's {bytes_text(per_item)} in private variables, and store them once at the end. "
+                f"Accumulate a work-item's {bytes_text(per_item)} in private variables, "
+                "and store them once at the end. "
                 "Where data picks the element, use a vector and select, so that it stays in registers."
             )
             yield finding(

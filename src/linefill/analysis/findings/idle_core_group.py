@@ -33,7 +33,8 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         "The others are a separate OpenCL device with an L2 of its own, and stay idle."
     )
     shares = listed(
-        f"{shape_text(part.launch.global_size)} at offset {','.join(map(str, part.launch.offset))} on {part.device.id}"
+        f"{shape_text(part.launch.global_size)} at offset {','.join(map(str, part.launch.offset))} on "
+        f"{part.device.id}"
         for part in parts
     )
     changes = " The kernel needs a change too." if cut.macros or atomic_buffers(evidence.kernel) else ""

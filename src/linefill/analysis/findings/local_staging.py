@@ -1,9 +1,9 @@
-"""A copy in __local memory: worth adding where that memory is dedicated, and worth dropping where it is not."""
+"""A copy in __local memory: worth adding where that is dedicated, and worth dropping where it is not."""
 
 from collections.abc import Iterator
 
 from linefill.analysis.findings.evidence import Access, Evidence
-from linefill.analysis.findings.gains import Cut, all_of, bound, saved, share_of
+from linefill.analysis.findings.gains import Cut, Gain, all_of, bound, saved, share_of
 from linefill.analysis.findings.wording import buffers_of, finding, likewise, listed
 from linefill.model.profile import BufferProfile, Finding
 from linefill.model.quantities import bytes_text, count_text, figures, percent_text
@@ -11,6 +11,7 @@ from linefill.model.quantities import bytes_text, count_text, figures, percent_t
 ID = "local-staging"
 LEAST_REUSE = 6  # below it, the copy and its barriers eat the gain
 GLARING_SHARE = 0.2
+MOST_WAITING = 0.7
 PASS_THROUGH = ("phi", "select", "bitcast", "freeze", "zext", "sext", "trunc", "extractelement")
 
 
@@ -51,8 +52,19 @@ def staging_cuts(evidence: Evidence, buffer: BufferProfile) -> list[Cut]:
         )
         copying = 2 * site.requested_bytes / buffer.group_reuse / device.l1.bytes_per_cycle
         pipe = saved(access.counts.pipe_cycles, passes / device.l1.requests_per_cycle + copying)
-        cuts.append(Cut(access, pipe=pipe, l2=l2, waiting=max(pipe, l2)))
+        waiting = saved(access.counts.waiting_cycles, site.requests * device.local.latency_cycles)
+        cuts.append(Cut(access, pipe=pipe, l2=l2, waiting=waiting * saved(buffer.group_reuse, 1)))
     return cuts
+
+
+def staging_gain(evidence: Evidence, cuts: list[Cut]) -> Gain | None:
+    """None where it would not pay. Waits overlap, so they count only if these loads make most of them."""
+    limit = evidence.profile.bottleneck
+    waits = (
+        limit == "latency" and not evidence.is_brief and share_of(evidence, cuts, "waiting") >= MOST_WAITING
+    )
+    gain = bound(evidence, cuts)
+    return gain if cuts and (waits or limit in ("l1", "l2", "dram")) and gain.is_worth_telling() else None
 
 
 def _loaded_from(evidence: Evidence, name: str | None) -> set[str | None]:
@@ -77,22 +89,24 @@ def _worth_adding(evidence: Evidence) -> Iterator[Finding]:
     cuts = [
         cut for cut in all_cuts if cut.access not in evidence.explained and not cut.access.site.data_dependent
     ]
-    gain = bound(evidence, cuts)
-    if not cuts or evidence.profile.bottleneck not in ("l1", "l2", "dram") or not gain.is_worth_telling():
+    if not (gain := staging_gain(evidence, cuts)):
         return
     accesses = [cut.access for cut in cuts]
     evidence.explain(accesses, ID)
-    main = max(cuts, key=lambda cut: cut.waiting * cut.access.counts.pipe_cycles).access
+    main = max(cuts, key=lambda cut: max(cut.pipe, cut.l2) * cut.access.counts.pipe_cycles).access
     assert main.buffer
     requests = sum(access.site.requests for access in accesses)
     others = [access for access in accesses if access is main or access.buffer is not main.buffer]
     message = (
-        f"A work-group reads each byte of {main.buffer.name} {figures(main.buffer.group_reuse)} times.{likewise(main, others)} "
-        f"That takes {count_text(requests)} requests through the L1, and {bytes_text(sum(a.l2_bytes for a in accesses))} from the L2."
+        f"A work-group reads each byte of {main.buffer.name} {figures(main.buffer.group_reuse)} "
+        f"times.{likewise(main, others)} "
+        f"That takes {count_text(requests)} requests through the L1, "
+        f"and {bytes_text(sum(a.l2_bytes for a in accesses))} from the L2."
     )
     remedy = (
-        f"Let the group copy a tile of {buffers_of(accesses)} into __local memory, wait at a barrier, and read it there. "
-        "Computing several outputs in each work-item saves loads too."
+        f"Let the group copy a tile of {buffers_of(accesses)} into __local memory, wait at a barrier, "
+        "and read it there. "
+        "What one work-item rereads is better kept in private variables, so let each compute several outputs."
     )
     yield finding(evidence, ID, main, gain, message, remedy)
 
@@ -117,8 +131,10 @@ def _worth_dropping(evidence: Evidence) -> Iterator[Finding]:
         return
     evidence.explain((a for a in evidence.accesses if a.site.buffer in arrays), ID)
     message = (
-        f"On this device __local is ordinary cached memory, so the copy of {listed(sorted(buffers))} in {listed(arrays)} "
-        f"is no nearer than the original. Making it takes {count_text(copied)} of the kernel's {count_text(total)} "
+        "On this device __local is ordinary cached memory, "
+        f"so the copy of {listed(sorted(buffers))} in {listed(arrays)} "
+        f"is no nearer than the original. Making it takes {count_text(copied)} of the kernel's "
+        f"{count_text(total)} "
         f"accesses ({percent_text(copied / total)}){', and a barrier' * evidence.kernel.has_barrier}."
     )
     remedy = f"Drop the copy and its barrier, and read {listed(sorted(buffers))} directly."

@@ -12,20 +12,18 @@ from linefill.model.quantities import bytes_text, count_text, percent_text
 
 ID = "low-occupancy"
 LOW = 0.5
+ESTIMATE_MARGIN = 0.8  # a refusal is foretold only if this share of the estimated registers would bring it
 SHARED_UNITS = ("dram", "l2", "atomic")  # more cores bring no more of these
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
     profile, occupancy = evidence.profile, evidence.profile.occupancy
     allowed = threads_allowed(evidence)
-    if evidence.launch.group_size > allowed:
+    if evidence.launch.group_size > threads_allowed(evidence, ESTIMATE_MARGIN):
         yield finding(evidence, ID, None, _gain(evidence), *_too_many_registers(evidence, allowed))
         return
     causes = {"registers": _registers, "local memory": _local_memory, "launch size": _launch_size}
-    is_brief = profile.time_ns < 3 * (
-        profile.launch_overhead_ns + evidence.device.dispatch.kernel_overhead_ns
-    )
-    if profile.bottleneck != "latency" or occupancy.limited_by not in causes or is_brief:
+    if profile.bottleneck != "latency" or occupancy.limited_by not in causes or evidence.is_brief:
         return
     if (
         occupancy.threads_per_core <= LOW * occupancy.max_threads_per_core
@@ -58,7 +56,8 @@ def _register_text(evidence: Evidence) -> str:
     return (
         f"A work-item takes {'an estimated ' * occupancy.registers_estimated}{occupancy.registers} registers "
         f"of {evidence.device.occupancy.register_bytes} B, so a core holds {threads:,} of its "
-        f"{occupancy.max_threads_per_core:,} threads ({percent_text(threads / occupancy.max_threads_per_core)})."
+        f"{occupancy.max_threads_per_core:,} threads "
+        f"({percent_text(threads / occupancy.max_threads_per_core)})."
     )
 
 
@@ -74,7 +73,10 @@ def _too_many_registers(evidence: Evidence, allowed: int) -> tuple[str, str]:
         f"{_register_text(evidence)} The driver is likely to refuse a local size of "
         f"{evidence.launch.group_size:,} (CL_OUT_OF_RESOURCES), or to spill registers."
     )
-    remedy = f"Use groups of at most {allowed:,}, as CL_KERNEL_WORK_GROUP_SIZE says, or keep fewer values live at once."
+    remedy = (
+        f"Use groups of at most {allowed:,}, as CL_KERNEL_WORK_GROUP_SIZE says, "
+        "or keep fewer values live at once."
+    )
     return message, remedy + _override_text(evidence)
 
 
@@ -82,29 +84,39 @@ def _registers(evidence: Evidence) -> tuple[str, str]:
     steps, occupancy = evidence.device.occupancy.threads_by_registers, evidence.profile.occupancy
     roomier = [(most, threads) for most, threads in steps if threads >= 1.5 * occupancy.threads_per_core]
     most, threads = roomier[-1] if roomier else steps[0]
-    remedy = f"Keep fewer values live at once, or split the kernel: with {most} registers, {threads:,} threads fit."
+    remedy = (
+        f"Keep fewer values live at once, or split the kernel: with {most} registers, "
+        f"{threads:,} threads fit."
+    )
     return _register_text(evidence), remedy + _override_text(evidence)
 
 
 def _local_memory(evidence: Evidence) -> tuple[str, str]:
     occupancy, local = evidence.profile.occupancy, evidence.device.local
     cause = (
-        f"Each group takes {bytes_text(occupancy.local_bytes_per_group)} of a core's {bytes_text(local.size_bytes)} of "
-        f"__local memory, so the core holds {occupancy.threads_per_core:,} of its {occupancy.max_threads_per_core:,} threads."
+        f"Each group takes {bytes_text(occupancy.local_bytes_per_group)} of a core's "
+        f"{bytes_text(local.size_bytes)} of "
+        f"__local memory, so the core holds {occupancy.threads_per_core:,} of its "
+        f"{occupancy.max_threads_per_core:,} threads."
     )
     smaller = local.size_bytes // (2 * occupancy.groups_per_core) - local.reserved_bytes
     return (
         cause,
-        f"Use at most {bytes_text(max(smaller, 0))} a group to double that, or share it among more work-items.",
+        f"Use at most {bytes_text(max(smaller, 0))} a group to double that, "
+        "or share it among more work-items.",
     )
 
 
 def _launch_size(evidence: Evidence) -> tuple[str, str]:
     room = evidence.device.cores * threads_allowed(evidence)
-    cause = f"The launch has {count_text(prod(evidence.launch.global_size))} work-items, and the device runs {count_text(room)} at once."
+    cause = (
+        f"The launch has {count_text(prod(evidence.launch.global_size))} work-items, "
+        f"and the device runs {count_text(room)} at once."
+    )
     if any(block.loops for block in evidence.kernel.function.blocks):
         return (
             cause,
-            "Share each work-item's loop among several work-items, and combine their results; or batch launches.",
+            "Share each work-item's loop among several work-items, "
+            "and combine their results; or batch launches.",
         )
     return cause, "Batch several launches into one."

@@ -1,21 +1,23 @@
 """What the two findings on cache misses share."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from linefill.analysis.findings.evidence import Access, Evidence
-from linefill.analysis.findings.gains import Cut
+from linefill.analysis.findings.gains import Cut, Gain
 from linefill.model.profile import Misses
 
 Level = Literal["l1", "l2"]
 Cause = Literal["capacity", "conflict"]
 LEVELS: tuple[Level, ...] = ("l2", "l1")
+THRASHING = 0.7
 
 
 def misses_of(access: Access, level: Level) -> Misses:
     return access.site.l1_misses if level == "l1" else access.site.l2_misses
 
 
-def count(accesses: list[Access], level: Level, cause: Cause | None = None) -> int:
+def count(accesses: Sequence[Access], level: Level, cause: Cause | None = None) -> int:
     causes = (cause,) if cause else Misses.__struct_fields__
     return sum(getattr(misses_of(access, level), one) for access in accesses for one in causes)
 
@@ -31,3 +33,18 @@ def without(access: Access, level: Level, cause: Cause) -> Cut:
 
 def cache_bytes(evidence: Evidence, level: Level) -> int:
     return evidence.profile.device.l1_bytes if level == "l1" else evidence.device.l2.size_bytes
+
+
+def thrashes(evidence: Evidence, cause: Cause) -> bool:
+    """Whether most loads miss the L1 for this cause. That is worth knowing even if it is hidden."""
+    loads = [access for access in evidence.accesses if access.in_buffer and access.site.kind == "load"]
+    even = [access for access in loads if not access.site.data_dependent]
+    return count(even, "l1", cause) > THRASHING * sum(access.site.sectors for access in loads)
+
+
+def hidden_text(gain: Gain) -> str:
+    return (
+        ""
+        if gain.is_worth_telling(glaring=True)
+        else " For now they cost little time, since something else limits the kernel."
+    )

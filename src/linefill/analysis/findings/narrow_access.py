@@ -11,23 +11,46 @@ from linefill.model.quantities import count_text
 ID = "narrow-access"
 LEAST_LOAD = 0.12  # of the time, that the load/store unit would be spared
 GLARING_SHARE = 0.6
+MINOR_SHARE = 0.1  # of the busiest narrow access's requests
 WIDEST_VECTOR = 16  # components
+FREE_OPCODES = ("phi", "extractelement", "insertelement", "shufflevector", "bitcast", "freeze")
+SPECIAL_ENDINGS = (
+    "div",
+    "divide",
+    "recip",
+    "sqrt",
+    "exp",
+    "exp2",
+    "log",
+    "log2",
+    "pow",
+    "powr",
+    "sin",
+    "cos",
+    "tan",
+    "tanh",
+)
+SPECIAL_WEIGHT, TRIPS_GUESS = 4, 8
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
     factors = {
         access: factor for access in evidence.unexplained() if (factor := _widening(evidence, access)) > 1
     }
+    most = max((access.site.requests for access in factors), default=0)
+    factors = {
+        access: factor for access, factor in factors.items() if access.site.requests >= MINOR_SHARE * most
+    }
     cuts = [Cut(access, pipe=1 - 1 / factor, waiting=1 - 1 / factor) for access, factor in factors.items()]
     share = share_of(evidence, cuts, "pipe")
     if share * unit_loads(evidence)["pipe"] < LEAST_LOAD:
         return
-    main = max(factors, key=lambda access: access.site.requests)
+    main = max(factors, key=lambda access: (access.site.requests, access.site.kind == "load"))
     site, factor, device = main.site, factors[main], evidence.device
     fewer_items = not main.strides.has_neighbour or _is_contiguous(main)
-    # Wider accesses take index arithmetic with them, and on vector lanes the rest of the arithmetic too.
+
     others = {
-        "arithmetic": share if device.arithmetic.vector_bits else share / 2,
+        "arithmetic": share * _narrow_arithmetic(evidence),
         "dispatch": share * fewer_items,
     }
     gain = bound(evidence, cuts, others)
@@ -36,13 +59,14 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     wide = site.access_bytes * factor
     message = (
         f"The {named(main)} moves {site.access_bytes} B a work-item, and the load/store unit takes no longer "
-        f"over {wide} B.{likewise(main, list(factors))} Together {count_text(sum(a.site.requests for a in factors))} requests "
+        f"over {wide} B.{likewise(main, list(factors))} Together "
+        f"{count_text(sum(a.site.requests for a in factors))} requests "
         f"could be {count_text(sum(a.site.requests / f for a, f in factors.items()))}."
     )
     how = (
-        f"let each work-item take {factor} neighbouring elements"
+        f"let each work-item do the work of {factor} neighbours"
         if fewer_items
-        else f"take {factor} neighbouring elements at a time"
+        else f"take {wide} B of neighbouring elements at a time"
     )
     remedy = f"Use {_vector_type(main, factor)}: {how}."
     if wide == device.l1.max_access_bytes:
@@ -72,3 +96,24 @@ def _vector_type(access: Access, factor: int) -> str:
     if (component := widths.get(scalar.removeprefix("u"))) and size * factor // component in (2, 4, 8, 16):
         return f"{scalar}{size * factor // component}"
     return f"vectors of {size * factor} B"
+
+
+def _narrow_arithmetic(evidence: Evidence) -> float:
+    """Roughly, the share of the arithmetic that would shrink with the accesses.
+
+    Indexing does. On vector lanes, so does all else that leaves them partly empty, but for special functions.
+    """
+    vector_bits, narrow, total = evidence.device.arithmetic.vector_bits, 0, 0
+    for block, instruction in evidence.instructions():
+        kind = instruction.type
+        if instruction.access or instruction.opcode in FREE_OPCODES or kind.kind == "void":
+            continue
+        is_special = kind.kind == "float" and (instruction.callee or instruction.opcode).endswith(
+            SPECIAL_ENDINGS
+        )
+        weight = TRIPS_GUESS ** len(block.loops) * (SPECIAL_WEIGHT * kind.width if is_special else 1)
+        total += weight
+        narrow += weight * (
+            not is_special and (kind.bits * kind.width < vector_bits if vector_bits else kind.kind != "float")
+        )
+    return narrow / max(total, 1)

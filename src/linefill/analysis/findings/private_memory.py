@@ -23,8 +23,10 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     main = max(accesses, key=lambda access: (access.site.data_dependent, access.counts.pipe_cycles))
     cause, remedy = _cause(evidence, main, accesses)
     message = (
-        f"{cause}, so it is taken to lie in memory: {bytes_text(evidence.simulation.private_bytes)} a work-item and "
-        f"{count_text(sum(access.site.requests for access in accesses))} requests that no __global pointer shows, "
+        f"{cause}, so it is taken to lie in memory: "
+        f"{bytes_text(evidence.simulation.private_bytes)} a work-item and "
+        f"{count_text(sum(access.site.requests for access in accesses))} requests that no __global "
+        "pointer shows, "
         f"{percent_text(share)} of the load/store unit's work."
     )
     yield finding(evidence, ID, main, gain, message, remedy)
@@ -41,10 +43,14 @@ def _cause(evidence: Evidence, main: Access, accesses: Sequence[Access]) -> tupl
             f"Work on a smaller piece at a time.{elsewhere}",
         )
     if main.site.data_dependent:
-        cause = f"The private array {name} is indexed by {data_sources(evidence, main)}, and registers cannot be indexed"
+        cause = (
+            f"The private array {name} is indexed by {data_sources(evidence, main)}, "
+            "and registers cannot be indexed"
+        )
         return (
             cause,
-            f"Index it only by constants: loop over all its elements, unrolled, and update the one that matches.{elsewhere}",
+            "Index it only by constants: loop over all its elements, unrolled, "
+            f"and update the one that matches.{elsewhere}",
         )
     cause = f"The index into the private array {name} is not known at compile time"
     return cause, "Give the loops over it constant bounds (with -D) and #pragma unroll, or use a vector type."

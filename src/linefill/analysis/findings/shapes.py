@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from math import log2, prod
+from math import ceil, log2, prod
 
 from linefill.analysis.findings.evidence import Access, Evidence
 from linefill.analysis.findings.strides import sectors_per_request
@@ -29,7 +29,7 @@ def suggestions(evidence: Evidence) -> Iterator[Suggestion]:
         return
     most = threads_allowed(evidence)
     shapes = [shape for shape in dividing_shapes(evidence.launch, evidence.device) if prod(shape) <= most]
-    for sign in (_small_groups, _scattered_lanes, _idle_cores, _slow_starts, _thin_tiles):
+    for sign in (_small_groups, _scattered_lanes, _idle_cores, _slanted_lanes, _slow_starts, _thin_tiles):
         yield from (
             found
             for found in sign(evidence, shapes or [evidence.launch.local_size])
@@ -37,9 +37,12 @@ def suggestions(evidence: Evidence) -> Iterator[Suggestion]:
         )
 
 
-def threads_allowed(evidence: Evidence) -> int:
-    """By the registers that a work-item takes."""
-    steps, registers = evidence.device.occupancy.threads_by_registers, evidence.profile.occupancy.registers
+def threads_allowed(evidence: Evidence, share: float = 1.0) -> int:
+    """By the registers that a work-item takes, or by that share of them."""
+    steps, registers = (
+        evidence.device.occupancy.threads_by_registers,
+        evidence.profile.occupancy.registers * share,
+    )
     return next((threads for most, threads in steps if registers <= most), steps[-1][1])
 
 
@@ -83,11 +86,20 @@ def _small_groups(evidence: Evidence, shapes: Sequence[Shape]) -> Iterator[Sugge
         shape = tuple(wanted if axis == longest else 1 for axis in range(len(shape)))
     cause = f"A work-group has {counted(size, 'work-item')}"
     if launch.local_size_assumed:
-        cause = f"The local size must divide {shape_text(launch.global_size)}, so the driver would pick {shape_text(launch.local_size)}"
+        cause = (
+            f"The local size must divide {shape_text(launch.global_size)}, "
+            f"so the driver would pick {shape_text(launch.local_size)}"
+        )
     if filled <= 0.75:
-        cause += f": {percent_text(filled)} of the lanes in warps of {width} work, and each warp makes its own requests."
+        cause += (
+            f": {percent_text(filled)} of the lanes in warps of {width} work, "
+            "and each warp makes its own requests."
+        )
     else:
-        cause += f", and a core holds {occupancy.groups_per_core} groups at most: {occupancy.threads_per_core:,} of its {occupancy.max_threads_per_core:,} threads."
+        cause += (
+            f", and a core holds {occupancy.groups_per_core} groups at most: "
+            f"{occupancy.threads_per_core:,} of its {occupancy.max_threads_per_core:,} threads."
+        )
     yield Suggestion(shape, cause, filled <= 0.5)
 
 
@@ -105,15 +117,45 @@ def _scattered_lanes(evidence: Evidence, shapes: Sequence[Shape]) -> Iterator[Su
     if not spread or cost(launch.local_size) < SCATTERED * cost(shape):
         return
     main = max(spread, key=lambda access: access.site.sectors)
-    site, side = main.site, launch.local_size[0]
-    cause = (
-        f"In groups of {shape_text(launch.local_size)} a warp is {counted(min(side, width), 'work-item')} wide, so the {named(main)} "
-        f"on line {site.source_line} touches {counted(site.sectors / site.requests, sector_noun(evidence))} a request "
-        f"where {figures(site.ideal_sectors / site.requests)} would do."
-    )
-    # If dimension 0 itself strides, the indexing is at fault, and `uncoalesced` says so.
+    # If dimension 0 itself strides, the indexing is at fault too, and `uncoalesced` says so.
     is_narrow = all(abs(access.strides.across[0] or 0) <= access.site.access_bytes for access in spread)
+    side = min(launch.local_size[0], width)
+    lie = (
+        f"is only {counted(side, 'work-item')} wide"
+        if is_narrow
+        else f"takes {side} work-items along dimension 0"
+    )
+    cause = f"In groups of {shape_text(launch.local_size)} a warp {lie}, so {_scatter_text(evidence, main)}."
     yield Suggestion(shape, cause, accesses=spread if is_narrow else ())
+
+
+def _slanted_lanes(evidence: Evidence, shapes: Sequence[Shape]) -> Iterator[Suggestion]:
+    """Where addresses follow no straight line, as in a rotation, a square patch may touch less than a row."""
+    launch, width = evidence.launch, evidence.device.warp_width
+    side = 2 ** ceil(log2(width) / 2)
+    uneven = [
+        a for a in evidence.accesses if a.in_buffer and None in a.strides.across and not a.site.data_dependent
+    ]
+    extra = sum(access.site.sectors - access.site.ideal_sectors for access in uneven)
+    squarer = [
+        s for s in shapes if s[0] == side and prod(s) == launch.group_size and s[1:] and s[1] >= width / side
+    ]
+    if launch.local_size[0] > side and squarer and 2 * extra > sum(a.site.sectors for a in evidence.accesses):
+        main = max(uneven, key=lambda access: access.site.sectors)
+        cause = (
+            f"In groups of {shape_text(launch.local_size)} a warp is a long row, "
+            f"and {_scatter_text(evidence, main)}."
+        )
+        yield Suggestion(squarer[0], cause)
+
+
+def _scatter_text(evidence: Evidence, access: Access) -> str:
+    site = access.site
+    each = counted(site.sectors / site.requests, sector_noun(evidence))
+    return (
+        f"the {named(access)} on line {site.source_line} touches {each} a request where "
+        f"{figures(site.ideal_sectors / site.requests)} would do"
+    )
 
 
 def _idle_cores(evidence: Evidence, shapes: Sequence[Shape]) -> Iterator[Suggestion]:
@@ -123,7 +165,10 @@ def _idle_cores(evidence: Evidence, shapes: Sequence[Shape]) -> Iterator[Suggest
         and evidence.profile.time_ns > 2 * evidence.profile.launch_overhead_ns
     ):
         size = max(prod(launch.global_size) / device.cores, device.warp_width)
-        cause = f"The launch has {counted(launch.groups, 'work-group')} of {launch.group_size:,} for {device.cores} cores, so {device.cores - launch.groups} of them stay idle."
+        cause = (
+            f"The launch has {counted(launch.groups, 'work-group')} of {launch.group_size:,} for "
+            f"{device.cores} cores, so {device.cores - launch.groups} of them stay idle."
+        )
         yield Suggestion(nearest(evidence, shapes, size), cause)
 
 
@@ -132,10 +177,14 @@ def _slow_starts(evidence: Evidence, shapes: Sequence[Shape]) -> Iterator[Sugges
     starts_ns = launch.groups * device.dispatch.group_interval_cycles * 1000 / device.clock_mhz
     others = max(share for unit, share in profile.utilisation.items() if unit != "dispatch")
     if starts_ns > 0.75 * profile.time_ns and others < 0.8:
-        cause = f"Starting {counted(launch.groups, 'work-group')} of {launch.group_size:,} takes {percent_text(min(starts_ns / profile.time_ns, 1))} of the time."
+        cause = (
+            f"Starting {counted(launch.groups, 'work-group')} of {launch.group_size:,} takes "
+            f"{percent_text(min(starts_ns / profile.time_ns, 1))} of the time."
+        )
         yield Suggestion(
             nearest(evidence, shapes, max(2 * launch.group_size, device.opencl.default_work_group_size)),
             cause,
+            is_glaring=others < BUSY,
         )
 
 
@@ -156,7 +205,8 @@ def _thin_tiles(evidence: Evidence, shapes: Sequence[Shape]) -> Iterator[Suggest
     )
     if lines(launch.local_size) >= 1.4 * lines(shape) > 0:
         cause = (
-            f"Work-items that use the same cache lines fall into different groups of {shape_text(launch.local_size)}, "
+            "Work-items that use the same cache lines fall into different groups of "
+            f"{shape_text(launch.local_size)}, "
             f"so {bytes_text(moved)} passes between the L1s and the L2 for {bytes_text(touched)} of data."
         )
         yield Suggestion(shape, cause)
@@ -172,4 +222,8 @@ def _lines_per_item(evidence: Evidence, shape: Shape) -> float:
                 min(max(side * abs(step) / line, 1), side) for side, step in zip(shape, across, strict=True)
             )
             total += each * access.site.accesses / prod(shape)
+        elif (
+            access.in_buffer and not access.site.data_dependent
+        ):  # a slanted patch, with a line for each row it crosses
+            total += sum(shape) * access.site.accesses / prod(shape)
     return total

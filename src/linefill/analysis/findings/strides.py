@@ -64,9 +64,9 @@ def site_strides(kernel: Kernel, launch: Launch) -> list[Strides]:
     next_trips = {depth: walk.run(middle, base, depth) for depth in depths}
     bodies = _busiest_blocks(kernel)
     touched = {
-        (kernel.sites[site].kind, _address(base, i))
-        for site, (_, instructions) in bodies.items()
-        for i in instructions
+        (block.name, kernel.sites[site].kind, _address(base, instruction))
+        for site, (block, instructions) in bodies.items()
+        for instruction in instructions
     }
     strides = []
     for site in range(len(kernel.sites)):
@@ -77,8 +77,8 @@ def site_strides(kernel: Kernel, launch: Launch) -> list[Strides]:
         if len(addresses) == 1 and block.loops:
             addresses.append(_address(next_trips[len(block.loops)], first))
         along = _step(addresses)
-        beside = address is not None and not touched.isdisjoint(
-            {(kind, address + size), (kind, address - size)}
+        beside = address is not None and any(
+            (block.name, kind, address + step) in touched for step in (size, -size)
         )
         across = tuple(_step([_address(run, first) for run in runs]) for runs in neighbours)
         strides.append(Strides(across, along, bool(block.loops), beside or abs(along or 0) == size))

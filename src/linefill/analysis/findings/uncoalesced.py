@@ -5,15 +5,17 @@ from collections.abc import Callable, Iterator
 from linefill.analysis.findings.evidence import Access, Evidence
 from linefill.analysis.findings.gains import Cut, bound, dram_saved, least_pipe_cycles, saved
 from linefill.analysis.findings.shapes import sectors
-from linefill.analysis.findings.unused_bytes import is_sparse
+from linefill.analysis.findings.unused_bytes import first_time_share, is_sparse
 from linefill.analysis.findings.wording import data_sources, finding, likewise, named, sector_noun
 from linefill.model.profile import Finding
-from linefill.model.quantities import bytes_text, counted, figures
+from linefill.model.quantities import counted, figures
 
 ID = "uncoalesced"
 SCATTERED = 1.9  # sectors over the fewest possible; a misaligned warp stays under it
 GLARING = 2.5  # the same, over the whole kernel
 LARGEST_RECORD_BYTES = 128
+SHORTEST_RUN = 3  # elements; a shorter step is that of a window that slides
+JUMBLED = 4  # sectors over the fewest possible, from which DRAM too loses its sequence
 
 Advice = Callable[[Evidence, Access], tuple[str, str]]  # why the lanes lie apart, and the remedy
 
@@ -24,17 +26,30 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         if is_scattered(evidence, access):
             by_cause.setdefault(_cause(evidence, access), []).append(access)
     total = sum(access.site.sectors for access in evidence.accesses if access.in_buffer)
+    if evidence.launch.local_size[0] >= evidence.device.warp_width / 2:
+        by_cause.pop(_short_rows, None)  # two misaligned rows, which no wider group would mend by much
     for advice, accesses in by_cause.items():
         gain = bound(evidence, [_cut(evidence, access) for access in accesses])
         extra = sum(access.site.sectors - access.site.ideal_sectors for access in accesses)
-        if not gain.is_worth_telling(advice is not _gathered and total >= GLARING * (total - extra)):
+        is_glaring = advice is not _gathered and total >= GLARING * (total - extra)
+        # Where unused bytes fill DRAM, this would be the next limit.
+        is_masked = (
+            is_glaring
+            and all(a.buffer and is_sparse(evidence, a.buffer) for a in accesses)
+            and evidence.profile.bottleneck == "dram"
+        )
+        if not gain.is_worth_telling(is_glaring) and not is_masked:
             continue
         if advice is not _gathered:  # there, a table that does not fit the cache is worth a word of its own
             evidence.explain(accesses, ID)
-        main = max(accesses, key=lambda access: access.site.sectors - access.site.ideal_sectors)
+        main = max(
+            accesses,
+            key=lambda a: (round((a.site.sectors - a.site.ideal_sectors) / extra, 2), a.site.kind == "load"),
+        )
         site, (cause, remedy) = main.site, advice(evidence, main)
         message = (
-            f"The {named(main)} touches {counted(site.sectors / site.requests, sector_noun(evidence))} a request "
+            f"The {named(main)} touches "
+            f"{counted(site.sectors / site.requests, sector_noun(evidence))} a request "
             f"where {figures(site.ideal_sectors / site.requests)} would do: {cause}."
         )
         yield finding(
@@ -48,45 +63,49 @@ def is_scattered(evidence: Evidence, access: Access) -> bool:
         site.sectors >= SCATTERED * site.ideal_sectors
         and site.sectors - site.ideal_sectors > 1.2 * site.requests
     )
-    return evidence.device.warp_width > 1 and access.in_buffer and is_wasteful
+    width = evidence.device.warp_width
+    if site.data_dependent and site.sectors < width / 4 * site.requests:
+        return False  # few lanes are active, or most of them agree
+    return width > 1 and access.in_buffer and is_wasteful
 
 
 def _cut(evidence: Evidence, access: Access) -> Cut:
     """Bytes that are never used are not counted here: `unused-bytes` has them."""
     site, buffer = access.site, access.buffer
     pipe = saved(access.counts.pipe_cycles, least_pipe_cycles(evidence, access))
-    if not buffer or is_sparse(evidence, buffer):
-        return Cut(access, pipe=pipe, l2=saved(site.sectors, site.ideal_sectors), waiting=pipe)
-    l2 = saved(access.l2_bytes, site.ideal_sectors * evidence.device.l1.sector_bytes)
-    needed = min(access.dram_bytes, site.distinct_bytes, buffer.footprint_bytes)
-    return Cut(access, pipe=pipe, l2=l2, dram=dram_saved(evidence, access, needed), waiting=max(pipe, l2))
+    # Whichever access comes first takes the misses, so those of one buffer are reckoned together.
+    alike = [other for other in evidence.of_buffer(site.buffer) if other.site.kind == site.kind]
+    least_bytes = sum(other.site.ideal_sectors for other in alike) * evidence.device.l1.sector_bytes
+    if buffer and site.kind == "load" and not site.data_dependent and not is_sparse(evidence, buffer):
+        least_bytes = min(least_bytes, buffer.group_footprint_bytes * evidence.launch.groups or least_bytes)
+    l2 = saved(sum(other.l2_bytes for other in alike), least_bytes)
+    dram = 1 - first_time_share(evidence, buffer) if buffer else 0
+    if buffer and not is_sparse(evidence, buffer) and site.sectors >= JUMBLED * site.ideal_sectors:
+        dram = dram_saved(evidence, access, access.dram_bytes * (1 - dram))
+    return Cut(access, pipe=pipe, l2=l2, dram=dram, waiting=max(pipe, l2))
 
 
 def _traffic(evidence: Evidence, access: Access) -> str:
-    buffer = access.buffer
-    if not buffer or is_sparse(evidence, buffer) or access.site.kind != "load":
+    if not (buffer := access.buffer):
         return ""
-    if buffer.fetched_bytes < 1.3 * buffer.footprint_bytes:
-        return " The cost is in transactions: DRAM is read no more for it."
-    return f" Lines are evicted before the rest of them is used, so DRAM supplies {bytes_text(buffer.fetched_bytes)} for its {bytes_text(buffer.footprint_bytes)}."
+    if (share := first_time_share(evidence, buffer)) < 0.75:
+        return (
+            " Lines are evicted before the rest of them is used, "
+            f"so DRAM moves {buffer.name} {figures(1 / share)} times."
+        )
+    if is_sparse(evidence, buffer):
+        return " This counts the transactions only, and not the bytes that go unused."
+    return " The cost is in transactions: DRAM moves no more for it."
 
 
 def _cause(evidence: Evidence, access: Access) -> Advice:
     strides, size = access.strides, access.site.access_bytes
     first, *later = (None if step is None else abs(step) for step in strides.across)
-    walks = strides.along is not None and 0 < abs(strides.along) <= max(
-        size, access.buffer.element_bytes if access.buffer else 0
-    )
-    if first is None:
-        return (
-            _walked_lists
-            if walks and strides.in_loop
-            else _gathered
-            if access.site.data_dependent
-            else _strided
-        )
+    if first is None or (access.site.data_dependent and first <= size):
+        return _walked_lists if access.walks else _gathered if access.site.data_dependent else _uneven
     if first <= size:
-        return _short_rows
+        is_short = later and evidence.launch.local_size[0] < evidence.device.warp_width
+        return _short_rows if is_short else _uneven
     if later and later[0] is not None and later[0] <= size:
         shape = evidence.launch.local_size
         return (
@@ -94,26 +113,37 @@ def _cause(evidence: Evidence, access: Access) -> Advice:
             if sectors(evidence, shape, swapped=True) * 2 <= sectors(evidence, shape)
             else _transposed
         )
-    if walks and strides.in_loop:
+    if access.walks and first >= SHORTEST_RUN * size:
         return _runs
-    return _records if first <= LARGEST_RECORD_BYTES and strides.has_neighbour else _strided
+    return (
+        _records if first <= LARGEST_RECORD_BYTES and strides.has_neighbour and not access.walks else _strided
+    )
 
 
 def _apart(access: Access) -> str:
-    step = access.strides.across[0]
-    return f"neighbouring lanes are {abs(step):,} B apart" if step else "neighbouring lanes lie apart"
+    step, about = abs(access.strides.across[0] or 0), "about " * access.site.data_dependent
+    return f"neighbouring lanes are {about}{step:,} B apart" if step else "neighbouring lanes lie apart"
 
 
 def _swapped(evidence: Evidence, access: Access) -> tuple[str, str]:
-    remedy = "Swap the ids, and the sizes with them, so that get_global_id(0) picks the column and get_global_id(1) the row."
+    remedy = (
+        "Swap the ids, and the sizes with them, "
+        "so that get_global_id(0) picks the column and get_global_id(1) the row."
+    )
     return f"dimension 0 picks the row, so {_apart(access)}", remedy
 
 
 def _transposed(evidence: Evidence, access: Access) -> tuple[str, str]:
     if evidence.device.local.dedicated:
-        remedy = "Pass a square tile through __local memory, its rows padded by one element, so that loads and stores both run along rows."
+        remedy = (
+            "Pass a square tile through __local memory, its rows padded by one element, "
+            "so that loads and stores both run along rows."
+        )
     else:
-        remedy = "Let each work-item move a small square block with vector loads and stores, transposing it in registers."
+        remedy = (
+            "Let each work-item move a small square block with vector loads and stores, "
+            "transposing it in registers."
+        )
     return f"it runs down a column while other accesses run along rows, so {_apart(access)}", remedy
 
 
@@ -135,14 +165,15 @@ def _walked_lists(evidence: Evidence, access: Access) -> tuple[str, str]:
 
 
 def _records(evidence: Evidence, access: Access) -> tuple[str, str]:
-    remedy = "Keep each field in an array of its own (a structure of arrays), or move a whole record through a vector type."
+    remedy = (
+        "Keep each field in an array of its own (a structure of arrays), "
+        "or move whole records through a pointer to a vector type."
+    )
     return f"each work-item takes one field of its own record, so {_apart(access)}", remedy
 
 
 def _short_rows(evidence: Evidence, access: Access) -> tuple[str, str]:
     side, width = evidence.launch.local_size[0], evidence.device.warp_width
-    if side >= width or len(evidence.launch.local_size) == 1:
-        return "its lanes take short pieces that lie apart", "Let the whole warp take neighbouring elements."
     return (
         f"a warp spans several rows, {side} wide",
         f"Make the work-group wider in dimension 0, up to {width}.",
@@ -163,6 +194,15 @@ def _gathered(evidence: Evidence, access: Access) -> tuple[str, str]:
 
 
 def _strided(evidence: Evidence, access: Access) -> tuple[str, str]:
-    return _apart(
-        access
-    ), "Change the indexing or the layout, so that neighbours in dimension 0 take neighbouring elements."
+    remedy = "Change the indexing or the layout, so that neighbours in dimension 0 take neighbouring elements"
+    is_record = (
+        SHORTEST_RUN * access.site.access_bytes <= abs(access.strides.across[0] or 0) <= LARGEST_RECORD_BYTES
+    )
+    return _apart(access), remedy + (": for records, keep an array for each field." if is_record else ".")
+
+
+def _uneven(evidence: Evidence, access: Access) -> tuple[str, str]:
+    _, remedy = _strided(evidence, access)
+    if len(evidence.launch.local_size) > 1 and access.site.kind == "load":
+        remedy += " If they cannot, read it as an image, whose cache lines are small tiles."
+    return "its addresses do not follow the work-items in a straight line", remedy

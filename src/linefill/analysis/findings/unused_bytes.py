@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from math import prod
 
 from linefill.analysis.findings.evidence import Access, Evidence
 from linefill.analysis.findings.gains import (
@@ -19,38 +20,38 @@ from linefill.model.quantities import bytes_text, percent_text
 
 ID = "unused-bytes"
 MOST_USED = 0.6
+FEWEST_BURSTS = 64
+MINOR_SHARE = 0.02  # of the DRAM traffic
 GLARING_SHARE = 0.3  # of the DRAM's work
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
+    moved = sum(access.dram_bytes for access in evidence.accesses)
     accesses = [
         a
         for a in evidence.unexplained()
-        if a.in_buffer and a.buffer and a.dram_bytes and is_sparse(evidence, a.buffer)
+        if a.in_buffer and a.buffer and a.dram_bytes > MINOR_SHARE * moved and is_sparse(evidence, a.buffer)
     ]
     cuts = [_cut(evidence, access) for access in accesses]
     gain = bound(evidence, cuts)
-    if not accesses or not gain.is_worth_telling(share_of(evidence, cuts, "dram") >= GLARING_SHARE):
+    is_tiny = moved < FEWEST_BURSTS * evidence.device.dram.burst_bytes
+    if (
+        is_tiny
+        or not accesses
+        or not gain.is_worth_telling(share_of(evidence, cuts, "dram") >= GLARING_SHARE)
+    ):
         return
     main = max(accesses, key=lambda access: access.dram_bytes)
     assert main.buffer
     used, touched = evidence.used_bytes(main.buffer), touched_bytes(evidence, main.buffer)
     message = (
         f"The kernel uses {bytes_text(used)} of {main.buffer.name}, but scattered over {bytes_text(touched)} "
-        f"({percent_text(used / touched)}), and DRAM moves all of that: it reads {evidence.device.dram.burst_bytes} B at a time."
+        f"({percent_text(used / touched)}), and DRAM moves all of that: "
+        f"it reads {evidence.device.dram.burst_bytes} B at a time."
     )
-    step = abs(main.strides.across[0] or 0)
-    if main.site.data_dependent:
-        message += f" The addresses of the {named(main)} come from {data_sources(evidence, main)}."
-        remedy = (
-            "Store together the elements that are used together, or take more from each place that you visit."
-        )
-    else:
-        if step > main.site.access_bytes:
-            message += f" The {named(main)} takes {main.site.access_bytes} B in every {step:,}."
-        remedy = "Pack the elements that this kernel uses into a buffer of their own: an array for each field or column."
+    cause, remedy = _advice(evidence, main)
     others = [access for access in accesses if access is main or access.buffer is not main.buffer]
-    yield finding(evidence, ID, main, gain, message + likewise(main, others), remedy)
+    yield finding(evidence, ID, main, gain, message + cause + likewise(main, others), remedy)
 
 
 def is_sparse(evidence: Evidence, buffer: BufferProfile) -> bool:
@@ -59,15 +60,54 @@ def is_sparse(evidence: Evidence, buffer: BufferProfile) -> bool:
 
 def touched_bytes(evidence: Evidence, buffer: BufferProfile) -> float:
     """What DRAM would move if nothing were fetched twice."""
-    bursts = buffer.footprint_bytes * max(
-        evidence.device.dram.burst_bytes / evidence.device.l2.sector_bytes, 1
-    )
-    return max(buffer.footprint_bytes, min(buffer.fetched_bytes, bursts, buffer.size_bytes), 1)
+    burst_bytes = evidence.device.dram.burst_bytes
+    bursts = buffer.footprint_bytes * max(burst_bytes / evidence.device.l2.sector_bytes, 1)
+    touched = max(buffer.footprint_bytes, min(buffer.fetched_bytes, bursts, buffer.size_bytes), 1)
+    if evidence.profile.sampled and all(access.walks for access in evidence.of_buffer(buffer.name)):
+        # A sample overstates the footprint of runs, each of which wastes a burst at most.
+        return min(touched, evidence.used_bytes(buffer) + prod(evidence.launch.global_size) * burst_bytes)
+    return touched
+
+
+def first_time_share(evidence: Evidence, buffer: BufferProfile) -> float:
+    """Of the buffer's DRAM traffic, the part that is not a repeat."""
+    own = evidence.of_buffer(buffer.name)
+    writes = any(access.site.kind != "load" for access in own)
+    reads = any(access.site.kind != "store" for access in own) or is_sparse(evidence, buffer)
+    moved = sum(access.dram_bytes for access in own)
+    return min((reads + writes) * touched_bytes(evidence, buffer) / max(moved, 1), 1)
 
 
 def _cut(evidence: Evidence, access: Access) -> Cut:
     assert access.buffer
     kept = evidence.used_bytes(access.buffer) / touched_bytes(evidence, access.buffer)
     pipe = saved(access.counts.pipe_cycles, least_pipe_cycles(evidence, access))
-    needed = min(access.dram_bytes * kept, access.site.distinct_bytes)
+    needed = access.dram_bytes * kept * first_time_share(evidence, access.buffer)
+    if all(other.site.kind == "store" for other in evidence.of_buffer(access.buffer.name)):
+        needed = min(needed, access.site.distinct_bytes)  # whole sectors are written without being read
     return replace(all_of(access, 1 - kept), pipe=pipe, dram=dram_saved(evidence, access, needed))
+
+
+def _advice(evidence: Evidence, access: Access) -> tuple[str, str]:
+    site, step = access.site, abs(access.strides.across[0] or 0)
+    taking_part = site.accesses / prod(evidence.launch.global_size)
+    if access.walks:
+        remedy = (
+            "Store the runs end to end, or gather those that this launch needs into a buffer of their own."
+        )
+        return " Each work-item takes a short run, and gaps lie between the runs.", remedy
+    if site.data_dependent:
+        remedy = (
+            "Store together the elements that are used together, or take more from each place that you visit."
+        )
+        return f" The addresses come from {data_sources(evidence, access)}.", remedy
+    if 0 < step <= site.access_bytes and taking_part <= MOST_USED:
+        remedy = "Sort or compact the data, so that the elements that meet the condition lie together."
+        return f" Only {percent_text(taking_part)} of the work-items make the {named(access)}.", remedy
+    remedy = (
+        "Pack the elements that this kernel uses into a buffer of their own: "
+        "an array for each field or column."
+    )
+    return f" The {named(access)} takes {site.access_bytes} B in every {step:,}." * (
+        step > site.access_bytes
+    ), remedy

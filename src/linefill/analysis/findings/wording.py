@@ -47,8 +47,11 @@ def buffers_of(accesses: Iterable[Access]) -> str:
 
 def likewise(main: Access, accesses: Sequence[Access]) -> str:
     """A sentence on the other accesses that a finding covers, with a space before it; or nothing."""
-    if others := [access for access in accesses if access.site.buffer != main.site.buffer]:
-        return f" The same goes for {buffers_of(others)}."
+    others = [access for access in accesses if access.site.buffer != main.site.buffer]
+    if others:
+        return (
+            f" The same goes for {buffers_of(sorted(others, key=lambda access: access.site.kind != 'load'))}."
+        )
     return f" The same goes for {len(accesses) - 1} more of its accesses." if len(accesses) > 1 else ""
 
 
