@@ -56,6 +56,7 @@ class Occupancy(Part, frozen=True, kw_only=True):
 
 class Dispatch(Part, frozen=True, kw_only=True):
     scheduler: Literal["greedy", "round-robin"]  # whether a warp keeps issuing until it has to wait
+    batch_groups: Count = 1  # neighbouring groups that go to one core
     group_interval_cycles: Cycles  # between two groups' starts, over the whole device
     warp_interval_cycles: Cycles  # between two warps' starts on one core
     group_latency_cycles: Cycles  # from a group's end until the next runs in its place

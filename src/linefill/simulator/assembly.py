@@ -70,6 +70,8 @@ def _build_dispatcher(scene: Scene, plan: Plan) -> Dispatcher:
     return Dispatcher(
         windows=np.array([(window.start, window.stop) for window in plan.windows], np.int64).ravel(),
         row_groups=scene.cores,
+        batch_groups=figures.batch_groups,
+        batched_rows=scene.launch.groups // (scene.cores * figures.batch_groups) * figures.batch_groups,
         next_rows=zeros(int, plan.cores),
         most_lead=2 * scene.residency.groups * plan.cores,
         groups=plan.groups,

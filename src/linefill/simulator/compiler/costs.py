@@ -172,9 +172,12 @@ class Costs:
         elif kind.kind != "float":
             cost = ops.INTEGER_MATH.get(name, ops.INTEGER)
         elif name.removeprefix("fast_") in ops.GEOMETRY:
+            # A vector unit needs a further operation for the sum across, in one of its two kinds of pipe.
             each, once = ops.GEOMETRY[name.removeprefix("fast_")]
             sums = (
-                self._math_cost("fma", kind).times(each * self._components(kind))._replace(depth=kind.width)
+                self._math_cost("fma", kind)
+                .times((each + bool(self.arithmetic.vector_bits) * 0.75) * self._components(kind))
+                ._replace(depth=kind.width)
             )
             return sums.then(self._math_cost(f"native_{once}", kind)) if once else sums
         else:

@@ -14,7 +14,9 @@ def take_group(dispatcher: Dispatcher, core: Core, cores: int) -> int:
     next_rows, column = dispatcher.next_rows, core.number
     while next_rows[dispatcher.first_waiting % cores] > dispatcher.first_waiting // cores:
         dispatcher.first_waiting += 1
-    if next_rows[column] * cores + column >= min(dispatcher.first_waiting + dispatcher.most_lead, dispatcher.groups):
+    if next_rows[column] * cores + column >= min(
+        dispatcher.first_waiting + dispatcher.most_lead, dispatcher.groups
+    ):
         column = dispatcher.first_waiting % cores
     row, window = next_rows[column], 0
     next_rows[column] += 1
@@ -22,7 +24,9 @@ def take_group(dispatcher: Dispatcher, core: Core, cores: int) -> int:
     while row >= dispatcher.windows[window + 1] - dispatcher.windows[window]:
         row -= dispatcher.windows[window + 1] - dispatcher.windows[window]
         window += 2
-    return (dispatcher.windows[window] + row) * dispatcher.row_groups + column
+    row += dispatcher.windows[window]
+    batch = dispatcher.batch_groups if row < dispatcher.batched_rows else 1
+    return (row - row % batch) * dispatcher.row_groups + column * batch + row % batch
 
 
 @compiled

@@ -25,6 +25,8 @@ class Dispatcher(Struct):
     """The groups stand in rows, with a column for each core."""
 
     row_groups: int  # on the whole device
+    batch_groups: int  # this many groups down a column are neighbours
+    batched_rows: int  # the rest would not fill a batch for every core
     windows: Array[int]  # the rows to simulate: first and end, first and end, ...
     next_rows: Array[int]  # for each column
     first_waiting: int  # among the groups to simulate
