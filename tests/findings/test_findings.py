@@ -80,6 +80,10 @@ def test_local_memory_that_holds_results_is_not_staging(corpus):
     assert "local-staging" not in ids(corpus("local_rounds", "rk3288"))
 
 
+def test_a_tile_that_transposes_is_kept_on_mali(corpus):
+    assert "local-staging" not in ids(corpus("transpose_tiled", "rk3288", n=256))
+
+
 def test_a_tile_is_padded_by_what_its_rows_need(kernel):
     text = """kernel void rows(global float *out, int n) {
         local float tile[20][PITCH];
@@ -119,6 +123,12 @@ def test_a_working_set_past_the_l2(kernel):
     device = linefill.load_device("rk3288", {"dram.gigabytes_per_second": 3})
     assert "256 KiB L2" in only(kernel(text, device, 1024, 64, n=65536), "capacity-misses").message
     assert "capacity-misses" not in ids(kernel(text, device, 1024, 64, n=2048))
+
+
+def test_lines_that_leave_partly_written(corpus):
+    finding = only(corpus("transpose_direct", "odroid-xu4", wx=64, wy=1), "capacity-misses")
+    assert finding.buffer == "out"
+    assert "partly written" in finding.message
 
 
 def test_bytes_are_narrow_even_for_a_warp(kernel):
@@ -173,6 +183,15 @@ def test_dead_code_is_what_nothing_uses(kernel):
     }"""
     finding = only(kernel(text, "h100", 64, 64), "dead-code")
     assert (finding.source_line, finding.buffer) == (4, "unread")
+
+
+def test_a_repeated_load_from_either_of_two_buffers_is_not_dead(kernel):
+    text = """kernel void pick(global const int *a, global const int *b, global int *out, int n) {
+        global const int *in = n ? a : b;
+        int first = in[get_global_id(0)];
+        out[get_global_id(0)] = first * in[get_global_id(0)];
+    }"""
+    assert ids(kernel(text, "h100", 64, 64, n=1)) == []
 
 
 def test_a_kernel_with_a_fault_gets_no_advice_on_speed(kernel):

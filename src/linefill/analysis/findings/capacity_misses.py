@@ -1,22 +1,59 @@
 """Data is used again, but only after more than a cache's worth of other data."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from linefill.analysis.findings import misses
 from linefill.analysis.findings.evidence import Access, Evidence
-from linefill.analysis.findings.gains import bound
+from linefill.analysis.findings.gains import all_of, bound
 from linefill.analysis.findings.misses import Level
+from linefill.analysis.findings.unused_bytes import first_time_share
 from linefill.analysis.findings.wording import buffers_of, finding
 from linefill.model.profile import Finding
 from linefill.model.quantities import bytes_text, percent_text
 
 ID = "capacity-misses"
+MOST_FIRST_TIME = 0.4  # of a written buffer's DRAM traffic
 WITHIN_REACH = 4  # times the cache's size
 LEAST_SHARE = 0.4  # of the misses at a level
 CAUSES = ("uncoalesced", "local-size", "local-staging", "private-memory")  # whose fix shrinks the working set
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
+    yield from _reloaded(evidence)
+    yield from _rewritten(evidence)
+
+
+def _rewritten(evidence: Evidence) -> Iterator[Finding]:
+    """A store never counts as a miss, but its line too can leave before the rest of it is written."""
+    shares = {
+        access: first_time_share(evidence, access.buffer)
+        for access in evidence.unexplained()
+        if access.buffer
+        and access.in_buffer
+        and all(a.site.kind == "store" for a in evidence.of_buffer(access.site.buffer))
+    }
+    cuts = [
+        replace(all_of(access, 1 - share), pipe=0, dram=1 - share)
+        for access, share in shares.items()
+        if share <= MOST_FIRST_TIME
+    ]
+    gain = bound(evidence, cuts)
+    if cuts and gain.is_worth_telling():
+        main = max((cut.access for cut in cuts), key=lambda access: access.dram_bytes)
+        message = (
+            f"Lines of {main.site.buffer} leave the {bytes_text(evidence.device.l2.size_bytes)} L2 partly "
+            "written, and come back for the rest: "
+            f"DRAM moves {bytes_text(main.dram_bytes)} for {bytes_text(main.site.distinct_bytes)} of stores."
+        )
+        remedy = (
+            f"Write each {evidence.device.l2.line_bytes} B line in one go: let a work-item, "
+            "or neighbours in dimension 0, fill it."
+        )
+        yield finding(evidence, ID, main, gain, message, remedy)
+
+
+def _reloaded(evidence: Evidence) -> Iterator[Finding]:
     loads = (access for access in evidence.accesses if access.site.kind != "store")
     accesses = [access for access in loads if evidence.explained.get(access) not in CAUSES]
     for level in misses.LEVELS:

@@ -28,7 +28,7 @@ class _Advice(NamedTuple):
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
-    accesses = [access for access in evidence.accesses if access.in_buffer]
+    accesses = [a for a in evidence.accesses if a.in_buffer and evidence.explained.get(a) != "local-size"]
     for level in reversed(misses.LEVELS):
         conflicts = misses.count(accesses, level, "conflict")
         share = conflicts / max(misses.count(evidence.accesses, level), 1)

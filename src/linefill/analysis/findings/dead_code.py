@@ -18,9 +18,12 @@ def _is_dead(access: RemovedAccess, profile: Profile) -> bool:
     """A load that the optimiser served from a register or folded into a constant is gone, but not dead."""
     if access.how != "removed" or access.space == "constant":
         return False
-    left = {site.kind for site in profile.sites if access.buffer in site.buffer.split("|")}
+    names = set(access.buffer.split("|"))
+    left = {site.kind for site in profile.sites if names.intersection(site.buffer.split("|"))}
     if access.space == "local":
-        is_read = any(other.buffer == access.buffer and other.kind != "store" for other in profile.removed)
+        is_read = any(
+            names.intersection(other.buffer.split("|")) and other.kind != "store" for other in profile.removed
+        )
         return not left and not is_read
     return not left if access.kind == "load" else access.kind not in left and "load" not in left
 

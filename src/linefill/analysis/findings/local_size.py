@@ -1,11 +1,13 @@
 """Another work-group size or shape is faster. The counters suggest a few, and a simulation decides."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from math import prod
 
 from linefill.analysis.findings.evidence import Access, Evidence
 from linefill.analysis.findings.gains import WORTH_TELLING, from_shares, simulated, unit_loads
 from linefill.analysis.findings.shapes import Suggestion, suggestions
+from linefill.analysis.findings.uncoalesced import is_scattered
 from linefill.analysis.findings.wording import finding
 from linefill.analysis.reshaping import Shape, ignores_shape, reshaped, same_output
 from linefill.model.profile import Finding, Profile
@@ -14,7 +16,6 @@ from linefill.model.quantities import shape_text
 ID = "local-size"
 MOST_TRIES = 2
 NEAR_ITS_LIMIT = 0.7  # with DRAM this busy, no other shape would do much better
-CURED = 1.5  # sectors over the fewest possible
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
@@ -53,7 +54,7 @@ def _try(evidence: Evidence, suggestion: Suggestion) -> Profile | None:
 
 def _cured(evidence: Evidence, suggestion: Suggestion, result: Profile) -> list[Access]:
     after = dict(zip(evidence.profile.sites, result.sites, strict=True))
-    if any(after[a.site].sectors > CURED * after[a.site].ideal_sectors for a in suggestion.accesses):
+    if any(is_scattered(evidence, replace(a, site=after[a.site])) for a in suggestion.accesses):
         return []
     return list(suggestion.accesses)
 

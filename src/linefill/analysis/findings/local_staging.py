@@ -12,6 +12,7 @@ ID = "local-staging"
 LEAST_REUSE = 6  # below it, the copy and its barriers eat the gain
 GLARING_SHARE = 0.2
 MOST_WAITING = 0.7
+COLUMN_STEP = 8  # elements
 PASS_THROUGH = ("phi", "select", "bitcast", "freeze", "zext", "sext", "trunc", "extractelement")
 
 
@@ -122,6 +123,8 @@ def _worth_dropping(evidence: Evidence) -> Iterator[Finding]:
     loads = [a for a in evidence.accesses if a.site.buffer in buffers and a.site.kind == "load"]
     if not stores or any(a.site.buffer in buffers and a.site.kind != "load" for a in evidence.accesses):
         return
+    if any(_reorders(access) for access in evidence.accesses if access.site.buffer in arrays):
+        return
     # The reads of the copy become reads of the buffer, which still has to come from the L2.
     cuts = [*map(all_of, stores), *(Cut(access, pipe=1.0, waiting=_hit_share(access)) for access in loads)]
     copied = 2 * sum(access.site.accesses for access in stores)
@@ -145,3 +148,8 @@ def _worth_dropping(evidence: Evidence) -> Iterator[Finding]:
 
 def _hit_share(access: Access) -> float:
     return access.site.sector_hits / max(access.site.sectors, 1)
+
+
+def _reorders(access: Access) -> bool:
+    """A tile that is read by columns spares the buffer a walk down its own, and earns its keep."""
+    return abs(access.strides.across[0] or 0) >= COLUMN_STEP * access.site.access_bytes

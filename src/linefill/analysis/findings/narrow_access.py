@@ -47,7 +47,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         return
     main = max(factors, key=lambda access: (access.site.requests, access.site.kind == "load"))
     site, factor, device = main.site, factors[main], evidence.device
-    fewer_items = not main.strides.has_neighbour or _is_contiguous(main)
+    fewer_items = _is_contiguous(main) or not (main.strides.in_loop or main.strides.across[0] == 0)
 
     others = {
         "arithmetic": share * _narrow_arithmetic(evidence),

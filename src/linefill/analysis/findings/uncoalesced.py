@@ -82,7 +82,14 @@ def _cut(evidence: Evidence, access: Access) -> Cut:
     dram = 1 - first_time_share(evidence, buffer) if buffer else 0
     if buffer and not is_sparse(evidence, buffer) and site.sectors >= JUMBLED * site.ideal_sectors:
         dram = dram_saved(evidence, access, access.dram_bytes * (1 - dram))
-    return Cut(access, pipe=pipe, l2=l2, dram=dram, waiting=max(pipe, l2))
+    return Cut(
+        access,
+        pipe=pipe,
+        l2=l2,
+        dram=dram,
+        atomic=saved(site.sectors, site.ideal_sectors),
+        waiting=max(pipe, l2),
+    )
 
 
 def _traffic(evidence: Evidence, access: Access) -> str:
