@@ -43,6 +43,13 @@ def test_run_grows_a_buffer_that_the_sample_left_short(launch_of, gpu, monkeypat
     assert result.buffers["b"].view("i4")[900] == 7
 
 
+def test_a_long_group_is_sized_to_its_end(launch_of, gpu, monkeypatch):
+    monkeypatch.setattr("linefill.executor.sizing._FIRST_LIMIT", 100)
+    launch = launch_of(kernel("for (int k = 0; k < 5000; k++) if (a[k] > 0.4f) b[k] += k;"), 1, 1)
+    settled = with_settled_sizes(compile_kernel(launch.source, "k", gpu()), launch, gpu(), None)
+    assert counts(settled) == counts(executor.run(launch, gpu()).launch) == [5000, 5000]
+
+
 def test_a_negative_index_is_still_a_fault(launch_of, gpu):
     (fault,) = executor.run(launch_of(kernel("b[i] = a[i - 1];"), 100, 10), gpu()).faults
     assert (fault.buffer, fault.index) == ("a", -1)

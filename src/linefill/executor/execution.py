@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from linefill.executor.machine import users_faults
+from linefill.executor.memory import steering_buffers
 from linefill.executor.runner import Runner
 from linefill.executor.sizing import MOST_ROUNDS, endless_growth, grown, with_room, with_settled_sizes
 from linefill.executor.watching import start_watching, watched
@@ -27,7 +28,7 @@ def run(
 ) -> RunResult:
     progress("Compiling", None)
     kernel = compile_kernel(launch.source, launch.signature.name, device)
-    launch = with_settled_sizes(kernel, launch, device, runaway_limit)
+    launch = with_settled_sizes(kernel, launch, device, runaway_limit, patient=False)
     runner = _to_the_end(
         launch, lambda sized: Runner(kernel, sized, device, runaway_limit), "Running", progress
     )
@@ -55,7 +56,10 @@ def checked(
         return runner
 
     runner = _to_the_end(
-        with_settled_sizes(as_written, launch, device, runaway_limit), watching, "Checking", progress
+        with_settled_sizes(as_written, launch, device, runaway_limit, patient=False),
+        watching,
+        "Checking",
+        progress,
     )
     return RunResult(runner.memory.buffers(), runner.printed(), users_faults(runner), runner.launch)
 
@@ -69,7 +73,8 @@ def _to_the_end(
         for done in runner.execute(range(launch.groups)):
             progress(task, done)
         wanted = runner.wanted_sizes()
-        if not wanted or runner.stopped[0]:
+        # A runaway may come from reading zeros past the end of a buffer that steers.
+        if not wanted or (runner.stopped[0] and steering_buffers(runner.kernel, launch).isdisjoint(wanted)):
             return runner
         launch = grown(launch, with_room(launch, wanted, round_))
     raise endless_growth(launch, wanted)
