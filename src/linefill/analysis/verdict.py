@@ -48,7 +48,7 @@ def _limit(profile: Profile) -> str:
     limits = {
         "dram": f"DRAM, which is {busy} busy moving {bytes_text(dram_bytes)} ({dram_rate})",
         "l2": f"the L2 cache, which is {busy} busy exchanging {l2_bytes} with the L1s",
-        "l1": f"the load/store unit, which is {busy} busy with the L1{_also(profile, 'local', 'local memory')}",
+        "l1": f"the L1, which keeps the load/store unit {busy} busy{_also(profile, 'local', 'local memory')}",
         "local": f"local memory, which keeps the load/store unit {busy} busy{_also(profile, 'l1', 'the L1')}",
         "texture": f"the texture unit, which is {busy} busy",
         "arithmetic": f"arithmetic, not memory: the pipes are {busy} busy",
@@ -64,8 +64,11 @@ def _also(profile: Profile, unit: Unit, name: str) -> str:
 
 
 def _why_it_waits(profile: Profile) -> str:
-    idle_cores = profile.device.cores - profile.launch.groups
-    if idle_cores > 0:
-        return f"with {counted(profile.launch.groups, 'work-group')}, it leaves {counted(idle_cores, 'core')} idle"
-    threads = counted(profile.occupancy.threads_per_core, "thread")
-    return f"with {threads} on a core, no unit is more than {percent_text(max(profile.utilisation.values()))} busy"
+    groups, cores = profile.launch.groups, profile.device.cores
+    if groups < cores:
+        return f"with {counted(groups, 'work-group')}, it leaves {counted(cores - groups, 'core')} idle"
+    threads, busiest = (
+        counted(profile.occupancy.threads_per_core, "thread"),
+        max(profile.utilisation.values()),
+    )
+    return f"with {threads} on a core, no unit is more than {percent_text(busiest)} busy"

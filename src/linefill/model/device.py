@@ -97,6 +97,8 @@ class L1(Cache, frozen=True, kw_only=True):
     requests_per_cycle: Rate
     lines_per_cycle: Rate  # tag look-ups
     outstanding_misses: Count  # lines
+    allocation: Literal["miss", "arrival"] = "miss"  # when a new line replaces the old one
+    replays: bool = False  # a load without room for its misses tries again later, and holds up no other
     fill_cycles: Cycles = 0  # that a line from the L2 keeps it from serving requests
     reserved_bytes: CountOrNone = 0  # of its size, what never holds cached data
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from linefill.model import device
 from linefill.simulator.caches import build_cache, build_shadow, granule, shift_of
+from linefill.simulator.engine.core import L1, LINE_LOCKS, QUEUED_STORES, Core, Miss, QueuedStore
 from linefill.simulator.engine.dram import WAITS, Clock, Dram
 from linefill.simulator.engine.footprint import UNLIMITED, USE_BATCH, Extent, Footprint, Line, Use
 from linefill.simulator.engine.gpu import NEVER, Coming, Dispatcher, Gpu, Group
-from linefill.simulator.engine.l1 import L1, LINE_LOCKS, QUEUED_STORES, Core, QueuedStore
 from linefill.simulator.engine.l2 import L2, Unit
 from linefill.simulator.engine.packer import Warp
 from linefill.simulator.engine.prefetch import MOST_LINES
@@ -94,7 +94,9 @@ def _build_l1(
         shadow=build_shadow(cache, memory.size_bytes, len(scene.steps.steps), len(scene.steps.buffers)),
         l2=l2,
         outstanding=outstanding,
-        miss_ends=zeros(float, plan.cores * outstanding),
+        misses=zeros(Miss, plan.cores * outstanding),
+        replays=scene.device.l1.replays,
+        allocates_on_arrival=scene.device.l1.allocation == "arrival",
         read_cycles_per_byte=1 / scene.device.l2.bytes_per_cycle,
         write_cycles_per_byte=scene.device.l2.link_write_cost / scene.device.l2.bytes_per_cycle,
         queued_stores=zeros(QueuedStore, plan.cores * QUEUED_STORES),

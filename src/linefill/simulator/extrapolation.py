@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from linefill.executor import Region
 from linefill.model.profile import Unit
 from linefill.simulator.engine.cache import LOW_HALF, Granule
 from linefill.simulator.engine.program import BANKED, LOAD, TEXTURE
@@ -36,7 +37,11 @@ class Extrapolation:
             self.total = self.timed + run.survey.mean * (groups - run.plan.groups)
         else:
             self.total = (run.survey.mean * groups).at_least(self.timed)
-        self.scale = ratio(self.total["sectors"], self.timed["sectors"])
+        requests, banked = self.total.runs[scene.steps.step_segments], scene.steps.steps["route"] == BANKED
+        lines = np.where(banked, requests, self.total["cache_lines"])
+        self.scale = (
+            ratio(lines, view(run.gpu.l2.traffic)["timed_lines"]) if self.sampled else np.ones(len(lines))
+        )
         # How many times the simulated work the simulated cores would do in the whole launch.
         work = self.total.work(scene) * run.plan.core_groups / groups
         self.stretch = work / self.gpu.work if self.sampled and self.gpu.work else 1.0
@@ -77,8 +82,11 @@ class Extrapolation:
         traffic = {
             name: counters[name] * self.scale / (self.crowd if name in WEIGHTED + CROWDED else 1)
             for name in counters.dtype.names or ()
+            if name != "timed_lines"
         }
-        self._add_steps_never_timed(traffic)
+        if self.sampled:
+            self._add_steps_never_timed(traffic)
+            self._limit_first_touches(traffic["l2_fresh_sectors"])
         traffic["dram_write_bytes"] = self._limit_rewrites(traffic["dram_write_bytes"]) + self._dirty_in_l1
         return traffic
 
@@ -120,23 +128,34 @@ class Extrapolation:
     def _add_steps_never_timed(self, traffic: dict[str, Column]) -> None:
         """Such as a store after a loop that was cut short. They are taken to stream through DRAM."""
         steps, sector_bytes = self.scene.steps.steps, self.scene.device.l1.sector_bytes
-        sectors = np.where(
-            (self.timed["sectors"] == 0) & (steps["route"] != BANKED), self.total["sectors"], 0
-        )
+        sectors = np.where((self.scale == 0) & (steps["route"] != BANKED), self.total["sectors"], 0)
         loads = np.where(steps["kind"] == LOAD, sectors, 0)
         traffic["missed_sectors"] += loads
         for level in ("l2", "dram"):
             traffic[f"{level}_read_bytes"] += loads * sector_bytes
             traffic[f"{level}_write_bytes"] += (sectors - loads) * sector_bytes
 
+    def _limit_first_touches(self, fresh: Column) -> None:
+        """What is new to the sample was not all new to the launch."""
+        for buffer in self.scene.buffers:
+            own = self._steps_of(buffer)
+            sectors = buffer.size_bytes / self.scene.device.l2.sector_bytes
+            fresh[own] *= min(float(ratio(sectors, fresh[own].sum(), 1)), 1)
+
+    def _steps_of(self, buffer: Region) -> NDArray[np.bool_]:
+        steps = self.scene.steps
+        return steps.steps["buffer"] == (
+            steps.buffers.index(buffer.name) if buffer.name in steps.buffers else -1
+        )
+
     def _limit_rewrites(self, written: Column) -> Column:
         """A buffer that stayed dirty in the L2 through the sample would go to DRAM once."""
         if not self.sampled:
             return written
-        steps, sample = self.scene.steps, view(self.gpu.l2.traffic)["dram_write_bytes"]
+        sample = view(self.gpu.l2.traffic)["dram_write_bytes"]
         for buffer in self.scene.buffers:
-            if buffer.name in steps.buffers and buffer.size_bytes <= self.scene.shared_l2_bytes:
-                own = steps.steps["buffer"] == steps.buffers.index(buffer.name)
+            if buffer.size_bytes <= self.scene.shared_l2_bytes:
+                own = self._steps_of(buffer)
                 weight = self.run.plan.weights[self.scene.buffers.index(buffer)]
                 cleaned = 1 - float(ratio(self._dirty_in_l2[own].sum() * weight, sample[own].sum(), 1))
                 limit = max(buffer.size_bytes, written[own].sum() * cleaned)

@@ -20,12 +20,12 @@ from linefill.simulator.compiler.predication import Part, stretches
 from linefill.simulator.compiler.registers import estimate_registers
 from linefill.simulator.compiler.requests import Requests, Transfer, access_of
 from linefill.simulator.compiler.schedule import Phase, schedule
-from linefill.simulator.engine import l1, program
+from linefill.simulator.engine import core, program
 from linefill.simulator.engine.program import Segment, Step
 
 NO_SITE = -1
 KINDS = {"load": program.LOAD, "store": program.STORE, "atomic": program.ATOMIC}
-WRITE_POLICIES = {"back": l1.WRITE_BACK, "through": l1.WRITE_THROUGH, "evict": l1.WRITE_EVICT}
+WRITE_POLICIES = {"back": core.WRITE_BACK, "through": core.WRITE_THROUGH, "evict": core.WRITE_EVICT}
 
 # What the executor and the packer spend, in about nanoseconds. They only decide how much is simulated.
 SEGMENT_EFFORT, ACCESS_EFFORT, ACCESS_LANE_EFFORT, OPERATION_LANE_EFFORT = 12, 12, 1.6, 0.2
@@ -115,8 +115,8 @@ class _Builder:
         arithmetic, begun = self._arithmetic(phases), 0
         transfers = defaultdict(list)
         for number, phase in enumerate(phases):
-            for segment, transfer in phase.transfers:
-                transfers[segment].append((number, transfer))
+            for segment, sent in phase.transfers:
+                transfers[segment].append((number, sent))
         # A warp issues predicated code even if no lane runs it, so the stretch's first step pays for it all.
         first: dict[str, float] = defaultdict(float, segment=stretch[0].segment)
         self.steps.append(first)
@@ -138,7 +138,8 @@ class _Builder:
     def _add_arithmetic(self, segment: int, step: dict[str, float]) -> None:
         last = self.steps[-1]
         if last["segment"] != segment or "waits" in last:
-            self.steps.append(last := {"segment": segment})
+            last = {"segment": segment}
+            self.steps.append(last)
         for field, value in step.items():
             last[field] = last.get(field, 0) + value
 

@@ -34,7 +34,7 @@ def copies_of(stretch: Sequence[Part], segments: Sequence[Segment], costs: Costs
 
 
 def _counter_step(branch: Instruction, block: Block, costs: Costs) -> Operand | None:
-    """None unless the rounds can be counted beforehand. With a step that varies, the counter must not wrap."""
+    """None unless the rounds can be counted beforehand, which a counter that may wrap prevents."""
     dataflow = costs.dataflow
 
     def changing(values: Iterable[str]) -> list[Instruction]:

@@ -1,8 +1,8 @@
 """Deals groups to cores, starts their warps, holds them at barriers and frees their places."""
 
+from linefill.simulator.engine.core import Core
 from linefill.simulator.engine.dram import book, served
 from linefill.simulator.engine.gpu import Dispatcher, Gpu, enqueue
-from linefill.simulator.engine.l1 import Core
 from linefill.simulator.engine.native import compiled, inlined
 from linefill.simulator.engine.packer import begin_group, pack_warp
 from linefill.simulator.engine.program import AT_BARRIER

@@ -1,7 +1,7 @@
 """The whole simulated device, and each core's queue of warps in order of time."""
 
+from linefill.simulator.engine.core import L1, Core
 from linefill.simulator.engine.dram import Clock
-from linefill.simulator.engine.l1 import L1, Core
 from linefill.simulator.engine.l2 import L2
 from linefill.simulator.engine.native import inlined
 from linefill.simulator.engine.packer import Packer, Warp

@@ -1,9 +1,7 @@
-"""A core's load/store unit: its cache, its outstanding misses and its link to the L2."""
+"""A core's cache: loads, stores and atomics, a line at a time."""
 
 from linefill.simulator.engine.cache import (
     LOW_HALF,
-    WORD_SHIFT,
-    Cache,
     Way,
     clear,
     count_parts,
@@ -16,157 +14,13 @@ from linefill.simulator.engine.cache import (
     use,
     whole_parts,
 )
-from linefill.simulator.engine.footprint import note_use
-from linefill.simulator.engine.l2 import L2, Unit, occupy, read, update, write
+from linefill.simulator.engine.core import L1, LINE_LOCKS, WATCHED_CORE, WRITE_BACK, WRITE_EVICT, Core, Miss
+from linefill.simulator.engine.l2 import occupy
+from linefill.simulator.engine.link import next_miss, note_used, send_miss, send_store
 from linefill.simulator.engine.native import compiled, count_bits, inlined
-from linefill.simulator.engine.program import ATOMIC, LOAD, STORE
-from linefill.simulator.engine.shadow import Shadow, follows, note_access, note_eviction, note_load
-from linefill.simulator.engine.structs import Array, Struct
-
-WRITE_BACK, WRITE_THROUGH, WRITE_EVICT = range(3)
-WATCHED_CORE = 0  # the one whose misses the shadows explain
-LINE_LOCKS = 4096
-QUEUED_STORES = 16
-
-
-class Core(Struct):
-    number: int
-    partition: int
-    now: float
-    issue_until: float
-    slow_until: float
-    pipe_until: float  # the load/store unit, with local memory
-    texture_until: float
-    barrier_until: float
-    read_link_until: float
-    write_link_until: float
-    next_miss: int
-    issue_cycles: float
-    slow_cycles: float
-    pipe_cycles: float
-    texture_cycles: float
-    read_link_cycles: float
-    write_link_cycles: float
-    queued_warps: int
-    free_warps: int
-    free_groups: int
-    starting_slot: int  # the group whose warps are being started, or -1
-    next_start: float
-
-
-class QueuedStore(Struct):
-    line: int
-    words: int
-    leaves: float
-
-
-class L1(Struct):
-    """All cores' data caches, or their texture caches."""
-
-    cache: Cache
-    shadow: Shadow
-    l2: L2
-    outstanding: int
-    miss_ends: Array[float]  # for each core, a ring of when its latest misses end
-    read_cycles_per_byte: float  # on the link to the L2
-    write_cycles_per_byte: float
-    queued_stores: Array[QueuedStore]  # QUEUED_STORES for each core, by line
-    fill_cycles: float
-    store_slack: float  # how far a core's stores may run ahead of the L2
-    atomics_in_l1: bool
-    line_locks: Array[Unit]  # where atomics are done in the L1s, the cores take turns to own a line
-    last_write: float
-
-
-@inlined
-def l2_piece(l1: L1, line: int, words: int, piece: int) -> tuple[int, int]:
-    """The L2's line and words for part of an L1's line. There is one part unless the L2's are shorter."""
-    longer_by = l1.l2.cache.line_shift - l1.cache.line_shift
-    if longer_by >= 0:
-        place = line & ((1 << longer_by) - 1)
-        return line >> longer_by, words << (place << (l1.cache.line_shift - WORD_SHIFT))
-    piece_words = 1 << (l1.l2.cache.line_shift - WORD_SHIFT)
-    return (line << -longer_by) + piece, (words >> (piece * piece_words)) & ((1 << piece_words) - 1)
-
-
-@inlined
-def l2_pieces(l1: L1) -> int:
-    return 1 << max(l1.cache.line_shift - l1.l2.cache.line_shift, 0)
-
-
-@inlined
-def cross_read_link(l1: L1, core: Core, step: int, words: int, time: float) -> float:
-    sector = l1.l2.cache.sector
-    size_bytes = count_parts(sector, words) * sector.size_bytes
-    cycles = max(size_bytes * l1.read_cycles_per_byte, 1.0)
-    l1.l2.traffic[step].l2_read_bytes += size_bytes
-    core.read_link_cycles += cycles
-    core.read_link_until = max(core.read_link_until, core.now) + cycles
-    return max(time, core.read_link_until - cycles)
-
-
-@inlined
-def cross_write_link(l1: L1, core: Core, step: int, words: int, time: float) -> float:
-    sector = l1.l2.cache.sector
-    size_bytes = count_parts(sector, words) * sector.size_bytes
-    mask_cycles = l1.l2.steps[step].kind == STORE and whole_parts(sector, words) != words
-    cycles = size_bytes * l1.write_cycles_per_byte + mask_cycles
-    l1.l2.traffic[step].l2_write_bytes += size_bytes
-    core.write_link_cycles += cycles
-    core.write_link_until = max(core.write_link_until, core.now) + cycles
-    return max(time, core.write_link_until)
-
-
-@compiled
-def send(l1: L1, core: Core, step: int, kind: int, line: int, words: int, time: float) -> float:
-    """Takes a line's load, store or atomic to the L2, and returns when it is done."""
-    l2, done = l1.l2, time
-    for piece in range(l2_pieces(l1)):
-        l2_line, l2_words = l2_piece(l1, line, words, piece)
-        if not l2_words:
-            continue
-        if kind == LOAD:
-            start = cross_read_link(l1, core, step, l2_words, time)
-            done = max(done, read(l2, step, core.partition, l2_line, l2_words, start))
-            continue
-        start = cross_write_link(l1, core, step, l2_words, time)
-        if kind == STORE:
-            done = max(done, write(l2, step, core.partition, l2_line, l2_words, start))
-        else:
-            if l2.steps[step].returns_data:
-                start = cross_read_link(l1, core, step, l2_words, start)
-            done = max(done, update(l2, step, core.partition, l2_line, l2_words, start))
-        l1.last_write = max(l1.last_write, done)
-    return done
-
-
-@inlined
-def send_store(l1: L1, core: Core, step: int, line: int, words: int, time: float) -> None:
-    queued = l1.queued_stores[core.number * QUEUED_STORES + spread(line, QUEUED_STORES)]
-    if queued.line == line and queued.leaves > time and not words & ~queued.words:
-        return  # it overwrites a store that has not left yet
-    taken = send(l1, core, step, STORE, line, words, time)
-    queued.line, queued.words, queued.leaves = line, words, taken
-    core.pipe_until = max(core.pipe_until, taken - l1.store_slack)
-
-
-@compiled
-def send_miss(l1: L1, core: Core, step: int, kind: int, line: int, words: int, time: float) -> float:
-    slot = core.number * l1.outstanding + core.next_miss
-    core.next_miss = core.next_miss + 1 if core.next_miss + 1 < l1.outstanding else 0
-    if l1.miss_ends[slot] > time:  # with no room for another miss, everything behind it waits too
-        time = l1.miss_ends[slot]
-        core.pipe_until = max(core.pipe_until, time)
-    l1.miss_ends[slot] = send(l1, core, step, kind, line, words, time)
-    return l1.miss_ends[slot]
-
-
-@compiled
-def note_used(l1: L1, core: int, line: int, words: int) -> None:
-    for piece in range(l2_pieces(l1)):
-        l2_line, l2_words = l2_piece(l1, line, words, piece)
-        if l2_words:
-            note_use(l1.l2.footprint, l2_line, l2_words, core)
+from linefill.simulator.engine.program import ATOMIC, LOAD
+from linefill.simulator.engine.shadow import follows, note_access, note_eviction, note_load
+from linefill.simulator.engine.structs import Array
 
 
 @inlined
@@ -188,23 +42,77 @@ def bring_in(l1: L1, core: Core, step: int, line: int, words: int, time: float) 
 
 
 @inlined
+def fetch(l1: L1, core: Core, step: int, line: int, missing: int, time: float) -> float:
+    l1.l2.traffic[step].missed_sectors += count_parts(l1.cache.sector, missing)
+    core.pipe_until += l1.fill_cycles
+    core.pipe_cycles += l1.fill_cycles
+    return send_miss(l1, core, step, LOAD, line, missing, time)
+
+
+@inlined
+def load_now(l1: L1, core: Core, step: int, line: int, words: int, time: float) -> tuple[float, int]:
+    """A miss takes its way at once. Returns when the data is there, and which sectors were not."""
+    way = bring_in(l1, core, step, line, words, time)
+    done, missing = way.ready if words & way.arriving else time, 0
+    if words & ~way.valid:
+        missing = missing_sectors(l1.cache, way, words)
+        fill(way, missing, fetch(l1, core, step, line, missing, time))
+        done = max(done, way.ready)
+    return done, missing
+
+
+@compiled
+def admit(l1: L1, core: Core, miss: Miss) -> None:
+    if miss.words:
+        bring_in(l1, core, miss.step, miss.line, 0, miss.end).valid |= miss.words
+        miss.words = 0
+
+
+@compiled
+def load_on_arrival(l1: L1, core: Core, step: int, line: int, words: int, time: float) -> tuple[float, int]:
+    """The same, where the line that a miss replaces stays usable until the new one has come."""
+    done, coming = time, 0
+    for slot in range(core.number * l1.outstanding, (core.number + 1) * l1.outstanding):
+        miss = l1.misses[slot]
+        if miss.words and miss.end <= time:
+            admit(l1, core, miss)
+        elif miss.line == line and miss.words & words:
+            done, coming = max(done, miss.end), coming | miss.words
+    place = look_up(l1.cache, core.number, line)
+    if line_at(l1.cache, place) == line:
+        coming |= bring_in(l1, core, step, line, words, time).valid
+    else:
+        note_used(l1, core.number, line, words)
+    missing = whole_parts(l1.cache.sector, words & ~coming)
+    if missing:
+        miss = next_miss(l1, core)
+        admit(l1, core, miss)
+        done = max(done, fetch(l1, core, step, line, missing, time))
+        miss.line, miss.words, miss.step = line, missing, step
+    return done, missing
+
+
+@compiled
+def room_for_misses(l1: L1, core: Core, entries: Array[int], first: int, count: int) -> float:
+    """When the core can take the first miss among a load's lines."""
+    for index in range(first, first + count):
+        line = entries[index] >> 32
+        if line_at(l1.cache, look_up(l1.cache, core.number, line)) != line:
+            return next_miss(l1, core).end
+    return 0.0
+
+
+@inlined
 def load(l1: L1, core: Core, step: int, entry: int, time: float) -> float:
     """Returns when the data is in the work-items' registers."""
     line, words = entry >> 32, entry & LOW_HALF
-    way = bring_in(l1, core, step, line, words, time)
-    done, missing = time + l1.cache.latency, 0
-    if words & way.arriving:
-        done = max(done, way.ready)
-    if words & ~way.valid:
-        missing = missing_sectors(l1.cache, way, words)
-        l1.l2.traffic[step].missed_sectors += count_parts(l1.cache.sector, missing)
-        core.pipe_until += l1.fill_cycles
-        core.pipe_cycles += l1.fill_cycles
-        fill(way, missing, send_miss(l1, core, step, LOAD, line, missing, time))
-        done = max(done, way.ready)
+    if l1.allocates_on_arrival:
+        done, missing = load_on_arrival(l1, core, step, line, words, time)
+    else:
+        done, missing = load_now(l1, core, step, line, words, time)
     if core.number == WATCHED_CORE and follows(l1.shadow, line):
         note_load(l1.shadow, line, words, missing, step, l1.l2.steps[step].buffer)
-    return done
+    return max(done, time + l1.cache.latency)
 
 
 @compiled

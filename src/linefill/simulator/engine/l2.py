@@ -159,7 +159,7 @@ def fetch(l2: L2, step: int, way: Way, line: int, missing: int, time: float) -> 
 
 @inlined
 def arrival_of(l2: L2, way: Way, line: int, words: int, time: float) -> float:
-    """A core that was simulated earlier may have asked later, so no wait is longer than a fetch of one's own."""
+    """A core that was simulated earlier may have asked later, so a wait is never longer than a fetch."""
     if not words & way.arriving:
         return time
     return min(

@@ -4,8 +4,8 @@ A large GPU's tags outgrow the host's caches, and one look-up after another woul
 """
 
 from linefill.simulator.engine.cache import Cache, first_place, line_at, look_up
+from linefill.simulator.engine.core import Core
 from linefill.simulator.engine.gpu import PLACE_BITS, TIME_FRACTIONS, Coming, Gpu, core_warps, queue_start
-from linefill.simulator.engine.l1 import Core
 from linefill.simulator.engine.l2 import L2, home_of
 from linefill.simulator.engine.native import compiled, inlined
 from linefill.simulator.engine.packer import COUNT_MASK, COUNT_SHIFT, STEP_MASK, Warp
@@ -20,7 +20,7 @@ MISSES_OFTEN = 0.2
 
 @inlined
 def list_turn(gpu: Gpu, core: Core, warp: Warp, places: int, lines: int) -> tuple[int, int]:
-    """Adds the L1 sets of the warp's next turn to the lists, and the lines that will probably reach the L2."""
+    """Lists the lines of the warp's next turn that will probably reach the L2, and their sets in the L1."""
     operations, l1, l2, coming = gpu.packer.operations, gpu.l1.cache, gpu.l2, gpu.coming
     at, turns = warp.next, 0
     while at < warp.end:

@@ -55,6 +55,7 @@ class Requests(Struct):
 class Traffic(Struct):
     """What a step caused in the caches and beyond."""
 
+    timed_lines: int  # a run that is cut short has packed more than it has timed
     missed_sectors: int
     waiting_cycles: float
     l2_read_bytes: int

@@ -3,7 +3,7 @@
 from linefill.simulator.engine.cache import LOW_HALF
 from linefill.simulator.engine.footprint import enter_uses
 from linefill.simulator.engine.gpu import Gpu
-from linefill.simulator.engine.l1 import note_used
+from linefill.simulator.engine.link import note_used
 from linefill.simulator.engine.native import compiled, entry_point
 from linefill.simulator.engine.packer import COUNT_MASK, COUNT_SHIFT, STEP_MASK, Warp, begin_group, pack_warp
 from linefill.simulator.engine.program import AT_BARRIER, ENDED, LOAD, NO_ACCESS, RUNNING, TEXTURE

@@ -1,10 +1,11 @@
 """The main loop: each core takes its earliest warp and runs it until it has to wait."""
 
+from linefill.simulator.engine.core import Core
 from linefill.simulator.engine.dispatch import end_warp, reach_barrier, start_group
 from linefill.simulator.engine.dram import end_quantum, start_quantum
 from linefill.simulator.engine.footprint import enter_uses
 from linefill.simulator.engine.gpu import Gpu, core_warps, dequeue, earliest, enqueue
-from linefill.simulator.engine.l1 import Core, atomic, load, store
+from linefill.simulator.engine.l1 import atomic, load, room_for_misses, store
 from linefill.simulator.engine.native import compiled, entry_point, inlined
 from linefill.simulator.engine.packer import (
     COUNT_MASK,
@@ -20,6 +21,7 @@ from linefill.simulator.engine.program import (
     AT_BARRIER,
     BANKED,
     CACHE_LOADS,
+    CACHED,
     LOAD,
     LOCAL_LOADS,
     NO_ACCESS,
@@ -70,6 +72,7 @@ def request(gpu: Gpu, core: Core, warp: Warp, operation: int, time: float) -> fl
                 done = max(done, atomic(l1, core, index, operations[line], start))
         if step.returns_data:
             warp.cache_loads_done = max(warp.cache_loads_done, done)
+    gpu.l2.traffic[index].timed_lines += max(count, 1)
     gpu.l2.traffic[index].waiting_cycles += done - time
     return max(time, start - gpu.pipe_slack)
 
@@ -121,6 +124,12 @@ def take_turn(gpu: Gpu, core: Core, warp_slot: int) -> None:
         step = gpu.l2.steps[operation & STEP_MASK]
         if step.takes_turn and time > core.now and (has_waited or not step.batched):
             return enqueue(gpu, core, warp_slot, time)
+        if gpu.l1.replays and step.route == CACHED and step.kind == LOAD:
+            count = (operation >> COUNT_SHIFT) & COUNT_MASK
+            room = room_for_misses(gpu.l1, core, gpu.packer.operations, warp.next + 1, count)
+            if room > max(time, core.pipe_until):
+                core.replay_until = max(core.replay_until, room) + gpu.request_cycles  # the back of the queue
+                return enqueue(gpu, core, warp_slot, core.replay_until)
         warp.next += 1
         gpu.effort += OPERATION_EFFORT
         repeats = 1
