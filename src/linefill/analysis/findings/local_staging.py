@@ -134,13 +134,12 @@ def _worth_dropping(evidence: Evidence) -> Iterator[Finding]:
         return
     evidence.explain((a for a in evidence.accesses if a.site.buffer in arrays), ID)
     message = (
-        "On this device __local is ordinary cached memory, "
-        f"so the copy of {listed(sorted(buffers))} in {listed(arrays)} "
-        f"is no nearer than the original. Making it takes {count_text(copied)} of the kernel's "
-        f"{count_text(total)} "
-        f"accesses ({percent_text(copied / total)}){', and a barrier' * evidence.kernel.has_barrier}."
+        f"On this device __local is ordinary cached memory, so {listed(arrays)}, a copy of "
+        f"{listed(sorted(buffers))}, is no nearer than the original. Making it takes {count_text(copied)} "
+        f"of the kernel's {count_text(total)} accesses ({percent_text(copied / total)})"
+        f"{', and a barrier' * evidence.kernel.has_barrier}."
     )
-    remedy = f"Drop the copy and its barrier, and read {listed(sorted(buffers))} directly."
+    remedy = "Drop the copy and its barrier, and read the original directly."
     if any(access.strides.in_loop or len(access.instructions) > 1 for access in stores):
         remedy += " Compare the two: tiles also keep a group's threads on the same cache lines."
     yield finding(evidence, ID, max(stores, key=lambda access: access.site.accesses), gain, message, remedy)
