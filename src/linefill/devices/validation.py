@@ -27,6 +27,7 @@ RANGES: dict[str, tuple[float, float]] = {
     "opencl.buffer_alignment_bytes": (16, 16 * MiB),
     "compiler.unroll_threshold": (0, 20_000),
     "compiler.unroll_count": (1, 64),
+    "dispatch.batch_groups": (1, 4096),
     "occupancy.max_threads": (1, 16_384),
     "occupancy.max_groups": (1, 16_384),
     "occupancy.register_bytes": (1, 128),
