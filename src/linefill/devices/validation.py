@@ -13,6 +13,8 @@ from linefill.model.errors import InputError
 
 KiB, MiB = 1 << 10, 1 << 20
 MAX_RESIDENT_THREADS = 1 << 21
+MAX_RESIDENT_WARPS = 1 << 18  # each has a queue of requests in the simulator
+MAX_OUTSTANDING_MISSES = 1 << 20  # over all cores
 MAX_L1_LINES = 1 << 22  # over all cores; each takes simulator memory
 MAX_L2_LINES = 1 << 23
 MAX_LIST = 512
@@ -21,16 +23,20 @@ MAX_LIST = 512
 RANGES: dict[str, tuple[float, float]] = {
     "cores": (1, 1024),
     "clock_mhz": (1, 20_000),
-    "opencl.max_work_group_size": (1, 4096),
+    "warp_width": (1, 64),
+    "work_group_size": (1, 4096),
+    "opencl.max_work_item_sizes": (1, 1 << 31),
     "opencl.local_memory_bytes": (1, MiB),
     "opencl.constant_buffer_bytes": (1, 1 << 40),
     "opencl.buffer_alignment_bytes": (16, 16 * MiB),
     "compiler.unroll_threshold": (0, 20_000),
     "compiler.unroll_count": (1, 64),
+    "dispatch.queued_requests": (0, 4096),
     "dispatch.batch_groups": (1, 4096),
     "occupancy.max_threads": (1, 16_384),
     "occupancy.max_groups": (1, 16_384),
     "occupancy.register_bytes": (1, 128),
+    "occupancy.threads_by_registers": (1, 65_536),
     "arithmetic.vector_bits": (0, 2048),
     "l1.max_access_bytes": (4, 128),
     "l1.coalesce_bytes": (0, 8 * KiB),
@@ -55,6 +61,9 @@ RANGES: dict[str, tuple[float, float]] = {
     "compiler.registers_for_loads": (1, 1024),
     ".size_bytes": (64, 16 * MiB),
     ".line_bytes": (16, 128),
+    ".sector_bytes": (4, 128),
+    ".reserved_bytes": (0, 16 * MiB),
+    ".carve_outs_bytes": (0, 16 * MiB),
     ".ways": (1, MAX_WAYS),
     ".set_bits": (0, 47),
     "_lanes": (0.001, 4096),
@@ -110,6 +119,9 @@ def _problems(device: Device) -> Iterator[Problem]:
                 message,
                 "Change the two together.",
             )
+    if device.l1.reserved_bytes >= device.l1.size_bytes:
+        message = f"l1.reserved_bytes must be less than l1.size_bytes ({device.l1.size_bytes:,})"
+        yield Problem(("l1.reserved_bytes", "l1.size_bytes"), message, "Change the two together.")
     yield from _threads(device)
     yield from _capacity(device)
     if device.local.dedicated:
@@ -172,7 +184,6 @@ def _ordered_pairs(device: Device) -> Iterator[tuple[str, str]]:
     yield "opencl.default_work_group_size", "opencl.max_work_group_size"
     yield "opencl.max_work_group_size", "occupancy.max_threads"
     yield "l1.max_access_bytes", "l1.line_bytes"
-    yield "l1.reserved_bytes", "l1.size_bytes"
     if device.l1.coalesce_bytes:
         yield "l1.max_access_bytes", "l1.coalesce_bytes"
     if device.local.dedicated:
@@ -192,6 +203,12 @@ def _capacity(device: Device) -> Iterator[Problem]:
     if (threads := device.cores * device.occupancy.max_threads) > MAX_RESIDENT_THREADS:
         message = f"the device holds {threads:,} threads at once; the limit is {MAX_RESIDENT_THREADS:,}"
         yield Problem(("cores", "occupancy.max_threads"), message)
+    if (warps := threads // device.warp_width) > MAX_RESIDENT_WARPS:
+        message = f"the device holds {warps:,} warps at once; the limit is {MAX_RESIDENT_WARPS:,}"
+        yield Problem(("cores", "occupancy.max_threads", "warp_width"), message)
+    if (misses := device.cores * device.l1.outstanding_misses) > MAX_OUTSTANDING_MISSES:
+        message = f"the device has {misses:,} outstanding misses; the limit is {MAX_OUTSTANDING_MISSES:,}"
+        yield Problem(("cores", "l1.outstanding_misses"), message)
     for name in CACHES:
         if cache := getattr(device, name):
             copies, limit = (1, MAX_L2_LINES) if name == "l2" else (device.cores, MAX_L1_LINES)
