@@ -13,6 +13,7 @@ from linefill.simulator.engine import cache as fast
 from linefill.simulator.engine.shadow import note_load
 
 FERMI_BITS = ((7, 13), (8, 14), (9, 15), (10, 17), (11, 19))
+LARGEST_PRIMES = {1: 1, 2: 2, 3: 3, 8: 7, 16: 13}
 SEEDED = settings(derandomize=True, deadline=None, max_examples=150)
 
 
@@ -56,16 +57,17 @@ def run_fast(shape, accesses, clock=0):
 class PlainCache:
     def __init__(self, shape, fully_associative=False):
         self.shape, self.sets = shape, {}
-        self.ways = shape.size_bytes // shape.line_bytes if fully_associative else shape.ways
-        self.set_count = shape.size_bytes // shape.line_bytes // self.ways
+        self.ways, self.set_count = shape.ways, shape.size_bytes // shape.line_bytes // shape.ways
+        if shape.set_index == "scattered":
+            self.set_count = LARGEST_PRIMES[self.set_count]
+        if fully_associative:
+            self.ways, self.set_count = self.ways * self.set_count, 1
 
     def set_of(self, line):
         if self.shape.set_index == "xor":
             address = line * self.shape.line_bytes
             bits = [sum(address >> bit & 1 for bit in group) % 2 for group in self.shape.set_bits]
             return sum(bit << place for place, bit in enumerate(bits)) % self.set_count
-        if self.shape.set_index == "scattered":
-            return line * fast.GOLDEN % 2**32 * self.set_count // 2**32
         return line % self.set_count
 
     def load(self, line, sectors):
@@ -85,7 +87,7 @@ def sectors_of(shape, words):
 def streams(draw):
     set_index = draw(st.sampled_from(["modulo", "scattered", "xor"]))
     line_bytes = 128 if set_index == "xor" else draw(st.sampled_from([16, 32, 64, 128]))
-    sets = draw(st.sampled_from([1, 3, 7] if set_index == "scattered" else [1, 2, 8]))
+    sets = draw(st.sampled_from(list(LARGEST_PRIMES) if set_index == "scattered" else [1, 4, 8]))
     sector_bytes = line_bytes // draw(st.sampled_from([1, 2, 4]))
     shape = figures(sets, draw(st.integers(1, 6)), line_bytes, sector_bytes, set_index)
     random = np.random.default_rng(draw(st.integers(0, 1 << 30)))

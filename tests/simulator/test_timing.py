@@ -1,0 +1,94 @@
+"""Barriers, atomics, dispatch and outstanding misses. Times are compared, never pinned."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from simulating import COPY, STRIDED_READ, KiB, MiB, count, device, exact, kernel, site
+
+import linefill
+
+SUM_SIXTEEN = Path(__file__).parents[2] / "accuracy" / "mali" / "kernels" / "sum_sixteen.toml"
+HISTOGRAM = kernel("global const int *at, global int *bins", "atomic_inc(bins + at[i]);")
+
+
+def h100(cores=4, **figures):
+    return device("h100", cores=cores, l2__size_bytes=MiB, dispatch__kernel_overhead_ns=0, **figures)
+
+
+def cycles(profile):
+    return profile.time_ns * h100().clock_mhz / 1000
+
+
+def test_each_barrier_costs_its_cycles():
+    source = kernel(
+        "global int *b, int n", "for (int j = 0; j < n; j++) barrier(CLK_GLOBAL_MEM_FENCE);\nb[i] = i;"
+    )
+    cheap, dear = (
+        cycles(exact(source, h100(dispatch__barrier_cycles=cost), 128, 128, b=count(128), n=20))
+        for cost in (100, 1100)
+    )
+    assert dear - cheap == pytest.approx(20 * 1000, rel=0.01)
+
+
+def test_a_barrier_makes_warps_wait_for_the_slowest():
+    def time_with(between):
+        spin = "if (l / 32 == {}) for (int j = 0; j < n; j++) x = x * x + 1;\n"
+        body = f"float x = i;\n{spin.format(0)}{between}\n{spin.format(1)}b[i] = x;"
+        return exact(kernel("global float *b, int n", body), h100(), 64, 64, b=count(64), n=4000).time_ns
+
+    assert time_with("barrier(CLK_GLOBAL_MEM_FENCE);") == pytest.approx(2 * time_with(""), rel=0.1)
+
+
+def test_atomics_on_one_address_queue():
+    items = 16 * KiB
+    same, apart = (
+        exact(HISTOGRAM, h100(cores=16), items, 256, at=at, bins=count(items))
+        for at in (np.zeros(items, "i4"), np.arange(items, dtype="i4"))
+    )
+    assert site(same, "bins", "atomic").atomic_collisions == items
+    assert site(apart, "bins", "atomic").atomic_collisions == apart.totals.atomic_requests == items // 32
+    assert same.bottleneck == "atomics"
+    assert cycles(same) >= items * h100().atomics.cycles > 4 * cycles(apart)
+
+
+def test_the_compiler_merges_a_warps_atomics_on_a_constant_address():
+    source = kernel("global int *sum", "atomic_add(sum, i);")
+    merged, queued = (
+        exact(source, h100(16, compiler__merges_atomics=merges), 16 * KiB, 256, sum=count(1)).time_ns
+        for merges in (True, False)
+    )
+    assert queued > 8 * merged
+
+
+def test_tiny_groups_are_limited_by_dispatch():
+    on = h100(dispatch__group_interval_cycles=50)
+    tiny, large = (exact(COPY, on, 8 * KiB, group, a=count(8 * KiB), b=count(8 * KiB)) for group in (4, 1024))
+    assert tiny.bottleneck == "dispatch" != large.bottleneck
+    assert cycles(tiny) == pytest.approx(2048 * 50, rel=0.05)
+
+
+@pytest.mark.parametrize(("batch", "fetches"), [(1, 4), (4, 1)])
+def test_neighbouring_groups_share_an_l1_only_if_dealt_in_batches(batch, fetches):
+    source = kernel("global const float *a, global float *b", "b[i] = a[i / 128 * 32 + l];")
+    profile = exact(source, h100(dispatch__batch_groups=batch), 1024, 32, a=count(256), b=count(1024))
+    assert profile.totals.l2_read_bytes == fetches * 1024
+
+
+def test_outstanding_misses_bound_the_rate():
+    def cycles_with(misses):
+        on = h100(1, l1__outstanding_misses=misses)
+        return cycles(exact(STRIDED_READ, on, 1024, 256, a=count(32 * KiB), b=count(1024), stride=32))
+
+    assert cycles_with(4) >= 1024 / 4 * h100().dram.latency_cycles > 8 * cycles_with(1024)
+
+
+def test_float4_sums_faster_than_float_on_midgard():
+    scalar, vector = (
+        linefill.analyze(
+            SUM_SIXTEEN, device="mali-t628-mp6", findings=False, params={"n": 256 * KiB, "width": width}
+        )
+        for width in (1, 4)
+    )
+    assert scalar.totals.load_requests == 4 * vector.totals.load_requests
+    assert vector.time_ns < 0.9 * scalar.time_ns
