@@ -6,35 +6,42 @@ import csv
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from score import FLOORS, predict
+from score import FLOORS, predict, read_rows
 
-COLUMNS = [
-    "launch",
-    "set",
-    *FLOORS,
-    "load_requests",
-    "load_sector_hits",
-    "store_requests",
-    "sampled",
-    "wall_s",
-]
+KEYS = ("launch", "set", "device")  # a row has a device only where its file mixes several
+FIGURES = (*FLOORS, "load_requests", "load_sector_hits", "store_requests", "launch_overhead_ns", "wall_s")
 
 
-def read_rows(path: Path) -> list[dict]:
-    return list(csv.DictReader(path.read_text().splitlines()))
+def key_of(row: dict) -> tuple[str, ...]:
+    return tuple(row.get(name, "") for name in KEYS)
 
 
-def write_predictions(
-    cases: Path, out: Path, device: str, options: tuple[str, ...] = (), jobs: int = 1
-) -> None:
-    rows = read_rows(cases)
+def predict_rows(
+    rows: list[dict], folder: Path, device: str, options: tuple[str, ...] = (), jobs: int = 1
+) -> list[dict]:
+    def predict_row(row: dict) -> dict:
+        predicted = predict(row, folder, row.get("device", device), *options)
+        return predicted | {name: row[name] for name in KEYS if name in row} | {"jobs": jobs}
+
+    predict_row(rows[0])  # the first run may compile the simulator
     with ThreadPoolExecutor(jobs) as pool:
-        predictions = list(pool.map(lambda row: predict(row, cases.parent, device, *options), rows))
-    with out.open("w", newline="") as file:
-        writer = csv.DictWriter(file, COLUMNS, extrasaction="ignore", lineterminator="\n")
+        return list(pool.map(predict_row, rows))
+
+
+def write_predictions(path: Path, predictions: list[dict]) -> None:
+    columns = [name for name in (*KEYS, *FIGURES, "sampled", "jobs") if name in predictions[0]]
+    with path.open("w", newline="") as file:
+        writer = csv.DictWriter(file, columns, extrasaction="ignore", lineterminator="\n")
         writer.writeheader()
-        for row, predicted in zip(rows, predictions, strict=True):
-            writer.writerow(predicted | {"launch": row["launch"], "set": row["set"]})
+        writer.writerows(predictions)
+
+
+def read_predictions(path: Path) -> dict[tuple[str, ...], dict]:
+    def typed(row: dict) -> dict:
+        numbers = {name: float(row[name]) for name in (*FIGURES, "jobs") if name in row}
+        return row | numbers | {"sampled": row["sampled"] == "True"}
+
+    return {key_of(row): typed(row) for row in read_rows(path)}
 
 
 if __name__ == "__main__":
@@ -44,4 +51,7 @@ if __name__ == "__main__":
     parser.add_argument("-d", "--device", required=True)
     parser.add_argument("-j", "--jobs", type=int, default=1, help="with more than one, the waits mean little")
     arguments = parser.parse_args()
-    write_predictions(arguments.cases, arguments.out, arguments.device, jobs=arguments.jobs)
+    cases = arguments.cases
+    write_predictions(
+        arguments.out, predict_rows(read_rows(cases), cases.parent, arguments.device, jobs=arguments.jobs)
+    )

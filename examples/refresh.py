@@ -16,6 +16,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 PAGES = (
+    ROOT / "README.md",
     *sorted(ROOT.glob("docs/examples/*.md")),
     *(ROOT / f"docs/{name}.md" for name in ("findings", "reports", "studies")),
 )

@@ -1,5 +1,7 @@
 """Each page's commands run, and bear out what the page says."""
 
+import os
+
 import pytest
 
 from examples import refresh
@@ -30,7 +32,7 @@ def times(study):
 @pytest.mark.parametrize("path", refresh.PAGES, ids=lambda path: path.stem)
 def test_every_command_runs_and_has_the_sections_shown(page, path):
     blocks = list(refresh.BLOCK.finditer(path.read_text("utf-8")))
-    outcomes = page(str(path.relative_to(refresh.ROOT / "docs").with_suffix("")))
+    outcomes = page(os.path.relpath(path.with_suffix(""), refresh.ROOT / "docs"))
     assert blocks
     for block, outcome in zip(blocks, outcomes, strict=True):
         assert outcome.status == ("faulty" in block["command"])

@@ -1,0 +1,61 @@
+"""Other people's measurements, as rows to score. Their files are read in place, and never copied."""
+
+from pathlib import Path
+from statistics import mean
+
+from score import read_rows
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+# L1 miss percent by threads on a GTX 470: figure 3 of Nugteren et al., "A detailed GPU cache model based on
+# reuse distance theory", HPCA 2014.
+ROW_COPY_MISSES = {32: 3.13, 64: 3.77, 128: 32.71, 256: 42.05, 512: 67.20, 1024: 82.28}
+
+WIDTHS = (1, 2, 4, 8, 16)
+SUM, COPY = "kernels/sum_sixteen.toml", "kernels/copy_vectors.toml"
+SUM_BYTES = 4 * 16_777_216  # what sum_sixteen reads at any width
+CLPEAK_NAMES = {"mali-t628-mp6": "Mali-T628", "mali-t860-mp4": "Mali-T860"}
+
+
+def fermi_rows() -> list[dict]:
+    return [
+        {"launch": "row_copy.toml", "set": f"threads={threads}", "same_job": "", "miss_percent": misses}
+        for threads, misses in ROW_COPY_MISSES.items()
+    ]
+
+
+def sgemm_rows() -> list[dict]:
+    return read_rows(SHARED / "measured/mali-t628.csv")
+
+
+def width_rows() -> list[dict]:
+    return [*_clpeak_rows("mali-t628-mp6"), *_clpeak_rows("mali-t860-mp4"), *_copy_rows()]
+
+
+def _width_row(launch: str, device: str, width: int | str, time_ns: float) -> dict:
+    return {
+        "launch": launch,
+        "set": f"width={width}",
+        "device": device,
+        "same_job": launch,
+        "time_ns": time_ns,
+    }
+
+
+def _clpeak_rows(device: str) -> list[dict]:
+    reports = [
+        report
+        for report in read_rows(SHARED / "devices/clpeak_by_width.csv")
+        if report["device"] == CLPEAK_NAMES[device] and report["compute_units"] == "4"
+    ]
+    rates = {width: mean(float(report[f"gbps_float{width}"]) for report in reports) for width in WIDTHS}
+    return [_width_row(SUM, device, width, SUM_BYTES / rate) for width, rate in rates.items()]
+
+
+def _copy_rows() -> list[dict]:
+    return [
+        _width_row(COPY, "mali-t860-mp4", run["vector_width"], 1e9 * float(run["seconds"]))
+        | {"includes_launch": True}
+        for run in read_rows(SHARED / "devices/t860_copy_by_width.csv")
+        if run["type"] == "float"
+    ]
