@@ -56,6 +56,7 @@ class Occupancy(Part, frozen=True, kw_only=True):
 
 class Dispatch(Part, frozen=True, kw_only=True):
     scheduler: Literal["greedy", "round-robin"]  # whether a warp keeps issuing until it has to wait
+    queued_requests: CountOrNone = 0  # with this many waiting, a core serves its oldest warps first; 0: never
     batch_groups: Count = 1  # neighbouring groups that go to one core
     group_interval_cycles: Cycles  # between two groups' starts, over the whole device
     warp_interval_cycles: Cycles  # between two warps' starts on one core
@@ -75,6 +76,7 @@ class Arithmetic(Part, frozen=True, kw_only=True):
     double_lanes: Rate
     special_lanes: Rate  # reciprocal, square root, exponential, sine and conversions
     latency_cycles: Cycles  # until a dependent instruction can issue
+    window_instructions: CountOrNone = 0  # a warp's instructions overlap only within this many; 0: any
 
 
 class Cache(Part, frozen=True, kw_only=True):

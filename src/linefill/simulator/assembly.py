@@ -7,7 +7,8 @@ from linefill.simulator.caches import build_cache, build_shadow, granule, shift_
 from linefill.simulator.engine.core import L1, LINE_LOCKS, QUEUED_STORES, Core, Miss, QueuedStore
 from linefill.simulator.engine.dram import WAITS, Clock, Dram
 from linefill.simulator.engine.footprint import UNLIMITED, USE_BATCH, Extent, Footprint, Line, Use
-from linefill.simulator.engine.gpu import NEVER, Coming, Dispatcher, Gpu, Group
+from linefill.simulator.engine.gpu import Coming, Dispatcher, Gpu, Group
+from linefill.simulator.engine.heap import NEVER
 from linefill.simulator.engine.l2 import L2, Unit
 from linefill.simulator.engine.packer import Warp
 from linefill.simulator.engine.prefetch import MOST_LINES
@@ -52,6 +53,9 @@ def build_gpu(scene: Scene, plan: Plan) -> Gpu:
         group_warps=warps,
         warps=zeros(Warp, slots * warps),
         queues=np.full(slots * warps + 2 * plan.cores, NEVER),
+        ready=np.full(slots * warps + 2 * plan.cores, NEVER),
+        backlog=figures.dispatch.queued_requests,
+        request_ends=zeros(float, plan.cores * figures.dispatch.queued_requests),
         prefetches=view(l1.cache.ways).nbytes + view(l2.cache.ways).nbytes > HOST_CACHE_BYTES,
         coming=Coming(
             warps=zeros(int, scene.group_slots * warps + 1),

@@ -47,8 +47,7 @@ def run_launch(scene: Scene, settings: Settings, progress: Progress) -> Run:
     most_cores = scene.cores if exact else max(int(STATE_BYTES / max(core_state_bytes, 1)), 1)
     plan = whole_launch(scene) if most_cores >= scene.cores else choose_groups(scene, inf, most_cores)
     gpu = build_gpu(scene, plan)
-    simulate(gpu, 0)  # starts the first wave, whose cost says nothing of the rest
-    finished = _advance(gpu, inf if exact else _spent(gpu) + PILOT_BUDGET * effort, work, progress)
+    finished = _advance(gpu, inf if exact else PILOT_BUDGET * effort, work, progress)
     timing_effort = (gpu.effort + gpu.l2.effort) / max(gpu.work, 1) * survey.mean.work(scene)
     group_effort = survey.effort + timing_effort
     if plan.cores == scene.cores and (finished or group_effort * plan.groups <= EXACT_BUDGET * effort):
@@ -79,6 +78,9 @@ def _spent(gpu: Gpu) -> float:
 
 
 def _advance(gpu: Gpu, budget: float, work: float, progress: Progress) -> bool:
+    """Returns whether the run has ended."""
+    simulate(gpu, 0)  # starts the first wave, which must not use up a small budget
+    budget += _spent(gpu)
     while True:
         spent = _spent(gpu)
         if simulate(gpu, min(spent + SLICE_EFFORT, budget)):

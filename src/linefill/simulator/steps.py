@@ -153,7 +153,7 @@ class _Builder:
             total.integers / rates.integer_lanes,
         )
         slowest = max(total.doubles / rates.double_lanes, total.specials / rates.special_lanes)
-        schedulers = max(rates.issue_lanes / width, 1)  # a warp has the use of one
+        schedulers = max(round(rates.issue_lanes / width), 1)  # a warp has the use of one
         steps = []
         for phase in phases:
             cost = phase.cost

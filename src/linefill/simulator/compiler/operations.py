@@ -56,8 +56,10 @@ FAST_MATH = _table(
 )
 
 SINGLE_MATH = _table(
-    ("fma mad fmuladd fmin fmax minnum maxnum min max step degrees radians select", FLOAT),
-    ("clamp mix fdim sign copysign maxmag minmag", Cost(floats=2, depth=2)),
+    ("fma mad fmuladd degrees radians", FLOAT),
+    ("fmin fmax minnum maxnum min max step select", INTEGER),  # comparisons share the integers' pipe
+    ("clamp sign copysign maxmag minmag", Cost(integers=2, depth=2)),
+    ("mix fdim", Cost(floats=2, depth=2)),
     ("floor ceil trunc rint", CONVERSION),
     ("round fract modf", Cost(floats=2, specials=1, depth=5)),
     ("sqrt rsqrt exp2 recip", Cost(floats=3, specials=1, depth=10)),

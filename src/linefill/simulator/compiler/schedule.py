@@ -97,6 +97,7 @@ class _Scheduler:
         held_back: set[str] = set()
         held_accesses: list[Access] = []
         depths: dict[str, float] = {}
+        ends: list[float] = []  # for each instruction, the depth by which it and all before it are done
         for node in self.waiting[:LOOK_AHEAD]:
             instruction = node.instruction
             ends_stretch = not instruction.name and not instruction.access  # a branch, a barrier or a fence
@@ -109,6 +110,10 @@ class _Scheduler:
             if cost is ops.BRANCH and self.copies > 1:  # with its counter and its comparison
                 cost = Cost(others=3 / self.copies - 2, depth=0)
             depth = cost.depth + max((depths.get(name, 0) for name in node.needs), default=0)
+            window = self.device.arithmetic.window_instructions
+            if window and cost.issued > 0:  # registers limit how far a compiler interleaves
+                depth = max(depth, cost.depth + (ends[-window] if len(ends) >= window else 0))
+                ends += [max([depth, *ends[-1:]])] * round(cost.issued)
             depths[instruction.name or ""] = depth
             longest = max(phase.cost.depth, depth) + (ops.JUMP_DEPTH if cost is ops.BRANCH else 0)
             phase.cost = phase.cost.then(cost)._replace(depth=longest)

@@ -26,6 +26,7 @@ class Core(Struct):
     read_link_until: float
     write_link_until: float
     next_miss: int
+    next_request: int
     issue_cycles: float
     slow_cycles: float
     pipe_cycles: float
@@ -33,6 +34,7 @@ class Core(Struct):
     read_link_cycles: float
     write_link_cycles: float
     queued_warps: int
+    ready_warps: int
     free_warps: int
     free_groups: int
     starting_slot: int  # the group whose warps are being started, or -1

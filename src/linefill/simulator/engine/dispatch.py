@@ -58,6 +58,7 @@ def start_group(gpu: Gpu, core: Core, time: float) -> bool:
     core.free_groups -= 1
     slot = dispatcher.free_slots[core.number * gpu.group_slots + core.free_groups]
     group = gpu.groups[slot]
+    group.started = dispatcher.started_groups
     group.number = take_group(dispatcher, core, gpu.core_count)
     begin_group(gpu.packer, slot, group.number)
     group.running_warps, group.started_warps, group.waiting_warps = gpu.group_warps, 0, 0

@@ -2,6 +2,7 @@
 
 from linefill.simulator.engine.core import L1, Core
 from linefill.simulator.engine.dram import Clock
+from linefill.simulator.engine.heap import pop, push
 from linefill.simulator.engine.l2 import L2
 from linefill.simulator.engine.native import inlined
 from linefill.simulator.engine.packer import Packer, Warp
@@ -9,11 +10,12 @@ from linefill.simulator.engine.structs import Array, Struct
 
 # A queued warp is one number: its time in fractions of a cycle, then its place on the core.
 PLACE_BITS, TIME_FRACTIONS = 16, 4
-NEVER = (1 << 63) - 1
+PLACE_MASK = (1 << PLACE_BITS) - 1
 
 
 class Group(Struct):
     number: int
+    started: int  # how many started before it
     running_warps: int
     started_warps: int
     waiting_warps: int  # at a barrier
@@ -68,7 +70,10 @@ class Gpu(Struct):
     groups: Array[Group]
     group_warps: int
     warps: Array[Warp]  # by core, group slot and index
-    queues: Array[int]  # for each core, a binary heap
+    queues: Array[int]  # for each core, a heap of warps by time
+    ready: Array[int]  # and one by age, of those that are due but find the core busy
+    backlog: int  # how many queued requests, or cycles of arithmetic, make it busy; 0: it never is
+    request_ends: Array[float]  # for each core, a ring of when its latest requests are through
     prefetches: bool
     coming: Coming
     local_latency: float
@@ -90,36 +95,53 @@ def queue_start(gpu: Gpu, core: Core) -> int:
 
 
 @inlined
+def next_due(gpu: Gpu, core: Core) -> float:
+    return (gpu.queues[queue_start(gpu, core)] >> PLACE_BITS) / TIME_FRACTIONS
+
+
+@inlined
+def has_room(gpu: Gpu, core: Core) -> float:
+    if not gpu.backlog:
+        return core.now
+    oldest_request = gpu.request_ends[core.number * gpu.backlog + core.next_request]
+    return max(oldest_request, core.issue_until - gpu.backlog, core.now)
+
+
+@inlined
+def note_request(gpu: Gpu, core: Core) -> None:
+    if gpu.backlog:
+        gpu.request_ends[core.number * gpu.backlog + core.next_request] = core.pipe_until
+        core.next_request = core.next_request + 1 if core.next_request + 1 < gpu.backlog else 0
+
+
+@inlined
 def earliest(gpu: Gpu, core: Core) -> float:
-    key = gpu.queues[queue_start(gpu, core)] if core.queued_warps else NEVER
-    return (key >> PLACE_BITS) / TIME_FRACTIONS
+    return has_room(gpu, core) if core.ready_warps else next_due(gpu, core)
 
 
 @inlined
 def enqueue(gpu: Gpu, core: Core, warp_slot: int, time: float) -> None:
     gpu.warps[warp_slot].time = time
     key = int(time * TIME_FRACTIONS) << PLACE_BITS | (warp_slot - core.number * core_warps(gpu))
-    queue, start, at = gpu.queues, queue_start(gpu, core), core.queued_warps
+    push(gpu.queues, queue_start(gpu, core), core.queued_warps, key)
     core.queued_warps += 1
-    while at and queue[start + ((at - 1) >> 1)] > key:
-        queue[start + at] = queue[start + ((at - 1) >> 1)]
-        at = (at - 1) >> 1
-    queue[start + at] = key
 
 
 @inlined
 def dequeue(gpu: Gpu, core: Core) -> int:
-    """The slot of the earliest warp."""
-    queue, start = gpu.queues, queue_start(gpu, core)
-    first = queue[start]
-    core.queued_warps = count = core.queued_warps - 1
-    key, at = queue[start + count], 0
-    queue[start + count] = NEVER
-    while 2 * at + 1 < count:
-        child = 2 * at + 1
-        child += queue[start + child + 1] < queue[start + child]
-        if queue[start + child] >= key:
-            break
-        queue[start + at], at = queue[start + child], child
-    queue[start + at] = key
-    return core.number * core_warps(gpu) + (first & ((1 << PLACE_BITS) - 1))
+    """The slot of the warp whose turn it is: the earliest or, while a greedy core is busy, the oldest due."""
+    start, first_slot, room = queue_start(gpu, core), core.number * core_warps(gpu), has_room(gpu, core)
+    is_busy = room > core.now or core.ready_warps > 0
+    while is_busy and next_due(gpu, core) <= room:
+        place = pop(gpu.queues, start, core.queued_warps) & PLACE_MASK
+        age = gpu.groups[gpu.warps[first_slot + place].group_slot].started
+        push(gpu.ready, start, core.ready_warps, age << PLACE_BITS | place)
+        core.queued_warps -= 1
+        core.ready_warps += 1
+    if not core.ready_warps:
+        core.queued_warps -= 1
+        return first_slot + (pop(gpu.queues, start, core.queued_warps + 1) & PLACE_MASK)
+    core.ready_warps -= 1
+    slot = first_slot + (pop(gpu.ready, start, core.ready_warps + 1) & PLACE_MASK)
+    gpu.warps[slot].time = max(gpu.warps[slot].time, room)
+    return slot

@@ -5,7 +5,15 @@ A large GPU's tags outgrow the host's caches, and one look-up after another woul
 
 from linefill.simulator.engine.cache import Cache, first_place, line_at, look_up
 from linefill.simulator.engine.core import Core
-from linefill.simulator.engine.gpu import PLACE_BITS, TIME_FRACTIONS, Coming, Gpu, core_warps, queue_start
+from linefill.simulator.engine.gpu import (
+    PLACE_BITS,
+    PLACE_MASK,
+    TIME_FRACTIONS,
+    Coming,
+    Gpu,
+    core_warps,
+    queue_start,
+)
 from linefill.simulator.engine.l2 import L2, home_of
 from linefill.simulator.engine.native import compiled, inlined
 from linefill.simulator.engine.packer import COUNT_MASK, COUNT_SHIFT, STEP_MASK, Warp
@@ -14,7 +22,7 @@ from linefill.simulator.engine.structs import Array, prefetch
 
 MOST_LINES = 1024
 HOST_LINE_KEYS, HOST_LINE_WAYS = 8, 2  # in 64 bytes
-WORDS_AHEAD = 40
+WORDS_AHEAD, READY_AHEAD = 40, 3
 MISSES_OFTEN = 0.2
 
 
@@ -80,8 +88,11 @@ def prefetch_quantum(gpu: Gpu, core: Core, end: float) -> None:
     start, first_warp, coming = queue_start(gpu, core), core.number * core_warps(gpu), gpu.coming
     end_key, due = int(end * TIME_FRACTIONS) << PLACE_BITS, 0
     for place in range(start, start + core.queued_warps):
-        coming.warps[due] = first_warp + (gpu.queues[place] & ((1 << PLACE_BITS) - 1))
+        coming.warps[due] = first_warp + (gpu.queues[place] & PLACE_MASK)
         due += gpu.queues[place] < end_key
+    for place in range(start, start + min(core.ready_warps, READY_AHEAD)):
+        coming.warps[due] = first_warp + (gpu.ready[place] & PLACE_MASK)
+        due += 1
     for index in range(due):
         warp = gpu.warps[coming.warps[index]]
         for at in range(warp.next, min(warp.end, warp.next + WORDS_AHEAD), HOST_LINE_KEYS):

@@ -4,7 +4,7 @@ from linefill.simulator.engine.core import Core
 from linefill.simulator.engine.dispatch import end_warp, reach_barrier, start_group
 from linefill.simulator.engine.dram import end_quantum, start_quantum
 from linefill.simulator.engine.footprint import enter_uses
-from linefill.simulator.engine.gpu import Gpu, core_warps, dequeue, earliest, enqueue
+from linefill.simulator.engine.gpu import Gpu, core_warps, dequeue, earliest, enqueue, note_request
 from linefill.simulator.engine.l1 import atomic, load, room_for_misses, store
 from linefill.simulator.engine.native import compiled, entry_point, inlined
 from linefill.simulator.engine.packer import (
@@ -72,6 +72,7 @@ def request(gpu: Gpu, core: Core, warp: Warp, operation: int, time: float) -> fl
                 done = max(done, atomic(l1, core, index, operations[line], start))
         if step.returns_data:
             warp.cache_loads_done = max(warp.cache_loads_done, done)
+    note_request(gpu, core)
     gpu.l2.traffic[index].timed_lines += max(count, 1)
     gpu.l2.traffic[index].waiting_cycles += done - time
     return max(time, start - gpu.pipe_slack)
@@ -152,7 +153,7 @@ def run_quantum(gpu: Gpu) -> None:
             prefetch_quantum(gpu, core, end)
         while earliest(gpu, core) < end:
             take_turn(gpu, core, dequeue(gpu, core))
-        if core.queued_warps:
+        if core.queued_warps or core.ready_warps:
             next_start = min(next_start, earliest(gpu, core))
     if next_start < 1e300:
         end_quantum(gpu.l2.dram, next_start - clock.start)
