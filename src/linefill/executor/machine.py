@@ -29,9 +29,14 @@ class Machine(Runner):
     """
 
     def __init__(
-        self, kernel: Kernel, launch: Launch, device: Device, runaway_limit: int | None = None
+        self,
+        kernel: Kernel,
+        launch: Launch,
+        device: Device,
+        runaway_limit: int | None = None,
+        settle_sizes: bool = True,
     ) -> None:
-        settled = with_settled_sizes(kernel, launch, device, runaway_limit)
+        settled = with_settled_sizes(kernel, launch, device, runaway_limit) if settle_sizes else launch
         super().__init__(kernel, settled, device, runaway_limit, Unseen.ZEROS)
 
     def faults(self) -> tuple[Fault, ...]:

@@ -100,6 +100,7 @@ class L1(Cache, frozen=True, kw_only=True):
     lines_per_cycle: Rate  # tag look-ups
     outstanding_misses: Count  # lines
     allocation: Literal["miss", "arrival"] = "miss"  # when a new line replaces the old one
+    reissue_cycles: Cycles = 0  # that a load takes again when the line that it waited for has come
     replays: bool = False  # a load without room for its misses tries again later, and holds up no other
     fill_cycles: Cycles = 0  # that a line from the L2 keeps it from serving requests
     reserved_bytes: CountOrNone = 0  # of its size, what never holds cached data
@@ -140,6 +141,7 @@ class Dram(Part, frozen=True, kw_only=True):
     burst_bytes: Count  # the least that it reads
     page_bytes: Count
     page_miss_bytes: Cycles  # a transfer that opens a page takes at least as long as moving this many
+    write_cost: Rate = 1  # how much longer a write takes than a read, with turning the bus around
     open_pages: Count = 16  # how many it can keep open, or wait with so as to serve them together
     jitter_cycles: Cycles = 0  # the part of its latency that varies from one access to the next
     queue_cycles: Cycles = 0  # the mean wait at half load

@@ -1,5 +1,6 @@
 """Dispatch, warp order, coalescing, caches, DRAM, time and sampling: a kernel's launch to a Simulation."""
 
+from linefill.executor.sizing import MOST_ROUNDS, endless_growth, grown, with_room
 from linefill.model.device import Device
 from linefill.model.ir import Kernel
 from linefill.model.launch import Launch
@@ -17,7 +18,14 @@ __all__ = ["BufferCounts", "Simulation", "SiteCounts", "simulate"]
 def simulate(
     kernel: Kernel, launch: Launch, device: Device, settings: Settings, progress: Progress
 ) -> Simulation:
-    progress("Preparing the launch", None)
-    scene = set_scene(kernel, launch, device, settings.runaway_limit)
-    load_entry_points(progress)
-    return read_out(scene, run_launch(scene, settings, progress))
+    for round_ in range(MOST_ROUNDS):
+        progress("Preparing the launch", None)
+        scene = set_scene(kernel, launch, device, settings.runaway_limit, settle_sizes=not round_)
+        load_entry_points(progress)
+        simulation = read_out(scene, run_launch(scene, settings, progress))
+        # Buffers that the launch leaves out were sized from a few groups, and the others may need more.
+        wanted = scene.machine.wanted_sizes()
+        if not wanted or scene.machine.stopped[0]:
+            return simulation
+        launch = grown(scene.launch, with_room(scene.launch, wanted, round_))
+    raise endless_growth(launch, wanted)

@@ -47,7 +47,9 @@ def build_cache(figures: device.Cache, size_bytes: int, copies: int) -> Cache:
         sets=sets,
         set_reciprocal=-(-(1 << 64) // sets) if sets > 2 else 0,
         associativity=figures.ways,
-        set_index=SET_INDEXES[figures.set_index] if sets > 2 else MODULO,
+        set_index=MODULO
+        if sets <= 2 and figures.set_index == "scattered"
+        else SET_INDEXES[figures.set_index],
         set_bit_count=len(set_bits),
         set_bits=set_bits,
         latency=figures.latency_cycles,

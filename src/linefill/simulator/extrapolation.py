@@ -64,7 +64,7 @@ class Extrapolation:
         )
         written = float(self.traffic["dram_write_bytes"].sum()) - self.dirty_bytes_left
         owed = max(written - dram.written_bytes * self.stretch, 0)
-        return dram.cycles * self.stretch + owed * float(cycles_per_byte)
+        return dram.cycles * self.stretch + owed * float(cycles_per_byte) * dram.write_cost
 
     def _stretched_cycles(self) -> float:
         """The run, with the work that was left out done at the rate of a full device."""

@@ -75,6 +75,7 @@ def _sites(scene: Scene, run: Run, whole: Extrapolation) -> tuple[SiteCounts, ..
     for site in range(count):
         own = np.flatnonzero(steps.step_sites == site)
         sums = {name: float(column[own].sum()) for name, column in columns.items()}
+        sums["pipe_cycles"] += sums.pop("reissue_cycles")
         compulsory = float(ratio(sums.pop("l2_fresh_sectors"), sums["l2_missed_sectors"], 1))
         sites.append(
             SiteCounts(

@@ -49,8 +49,10 @@ class Scene:
         return range(start // line_bytes, ceil((start + buffer.size_bytes) / line_bytes))
 
 
-def set_scene(kernel: Kernel, launch: Launch, device: Device, runaway_limit: int | None) -> Scene:
-    machine = Machine(kernel, launch, device, runaway_limit)
+def set_scene(
+    kernel: Kernel, launch: Launch, device: Device, runaway_limit: int | None, settle_sizes: bool
+) -> Scene:
+    machine = Machine(kernel, launch, device, runaway_limit, settle_sizes)
     steps = build_steps(kernel, machine, device)
     stays_together = kernel.has_barrier or machine.local_bytes > 0 or machine.private_bytes > 0
     fit = residency(

@@ -68,6 +68,7 @@ class L1(Struct):
     write_cycles_per_byte: float
     queued_stores: Array[QueuedStore]  # QUEUED_STORES for each core, by line
     fill_cycles: float
+    reissue_cycles: float
     store_slack: float  # how far a core's stores may run ahead of the L2
     atomics_in_l1: bool
     line_locks: Array[Unit]  # where atomics are done in the L1s, the cores take turns to own a line

@@ -23,6 +23,7 @@ class Clock(Struct):
 class Dram(Struct):
     burst: Granule
     burst_cycles: float
+    write_cost: float
     page_shift: int  # from a line's number to its page's
     page_miss_cycles: float
     page_slots: int

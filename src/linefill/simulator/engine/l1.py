@@ -112,6 +112,10 @@ def load(l1: L1, core: Core, step: int, entry: int, time: float) -> float:
         done, missing = load_now(l1, core, step, line, words, time)
     if core.number == WATCHED_CORE and follows(l1.shadow, line):
         note_load(l1.shadow, line, words, missing, step, l1.l2.steps[step].buffer)
+    if done > time + l1.cache.latency:
+        core.pipe_until += l1.reissue_cycles
+        core.pipe_cycles += l1.reissue_cycles
+        l1.l2.traffic[step].reissue_cycles += l1.reissue_cycles
     return max(done, time + l1.cache.latency)
 
 

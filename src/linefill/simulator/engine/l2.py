@@ -95,7 +95,7 @@ def partial_sectors(cache: Cache, way: Way) -> int:
 @compiled
 def write_back(l2: L2, way: Way, line: int, time: float) -> float:
     traffic, weight = l2.traffic[way.writer], extent_of(l2.footprint, line).weight
-    cycles = transfer_cycles(l2.dram, way.dirty, way.opens_page != 0)
+    cycles = transfer_cycles(l2.dram, way.dirty, way.opens_page != 0) * l2.dram.write_cost
     partial = partial_sectors(l2.cache, way) if l2.partial_limit else 0
     if partial:  # DRAM with error correction cannot write less than a sector
         cycles += transfer_cycles(l2.dram, partial, way.opens_page != 0)

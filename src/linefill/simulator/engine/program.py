@@ -58,6 +58,7 @@ class Traffic(Struct):
     timed_lines: int  # a run that is cut short has packed more than it has timed
     missed_sectors: int
     waiting_cycles: float
+    reissue_cycles: float
     l2_read_bytes: int
     l2_write_bytes: int
     l2_cycles: float
