@@ -87,7 +87,7 @@ def sectors_of(shape, words):
 def streams(draw):
     set_index = draw(st.sampled_from(["modulo", "scattered", "xor"]))
     line_bytes = 128 if set_index == "xor" else draw(st.sampled_from([16, 32, 64, 128]))
-    sets = draw(st.sampled_from(list(LARGEST_PRIMES) if set_index == "scattered" else [1, 4, 8]))
+    sets = draw(st.sampled_from(list(LARGEST_PRIMES) if set_index == "scattered" else [1, 2, 8]))
     sector_bytes = line_bytes // draw(st.sampled_from([1, 2, 4]))
     shape = figures(sets, draw(st.integers(1, 6)), line_bytes, sector_bytes, set_index)
     random = np.random.default_rng(draw(st.integers(0, 1 << 30)))

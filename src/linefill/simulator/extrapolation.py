@@ -88,7 +88,17 @@ class Extrapolation:
             self._add_steps_never_timed(traffic)
             self._limit_first_touches(traffic["l2_fresh_sectors"])
         traffic["dram_write_bytes"] = self._limit_rewrites(traffic["dram_write_bytes"]) + self._dirty_in_l1
+        if self.sampled:
+            self._scale_writes_held_in_l1(traffic["dram_write_bytes"])
         return traffic
+
+    def _scale_writes_held_in_l1(self, written: Column) -> None:
+        """The groups that were left out would have left as much there, up to the size of the buffer."""
+        more = self._dirty_in_l1 * np.maximum(self.scale / self.crowd - 1, 0)
+        for buffer in self.scene.buffers:
+            own = self._steps_of(buffer)
+            room = max(buffer.size_bytes - written[own].sum(), 0)
+            written[own] += more[own] * min(float(ratio(room, more[own].sum())), 1)
 
     @cached_property
     def dirty_bytes_left(self) -> float:

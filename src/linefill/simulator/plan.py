@@ -24,7 +24,9 @@ class Plan:
 
 def whole_launch(scene: Scene) -> Plan:
     groups = scene.launch.groups
-    return Plan(scene.cores, (range(ceil(groups / scene.cores)),), groups, groups, (1.0,) * len(scene.buffers))
+    return Plan(
+        scene.cores, (range(ceil(groups / scene.cores)),), groups, groups, (1.0,) * len(scene.buffers)
+    )
 
 
 def choose_groups(scene: Scene, affordable: float, most_cores: int) -> Plan:

@@ -24,8 +24,12 @@ def stretches(segments: Sequence[Segment], costs: Costs, longest: int) -> list[l
 
     def is_short(number: int) -> bool:
         segment = segments[number]
-        size = sum(costs.of(instruction).issued for instruction in segment.instructions) + len(segment.accesses)
-        return entries[number] == 1 and len(segment.successors) == 1 and not segment.barrier and size <= longest
+        size = sum(costs.of(instruction).issued for instruction in segment.instructions) + len(
+            segment.accesses
+        )
+        return (
+            entries[number] == 1 and len(segment.successors) == 1 and not segment.barrier and size <= longest
+        )
 
     found: list[list[Part]] = [[]]
     number = 0
@@ -38,7 +42,10 @@ def stretches(segments: Sequence[Segment], costs: Costs, longest: int) -> list[l
             targets |= set(segment.successors) - set(sides[:count])
             if sides[:count] == list(range(number + 1, join)) and targets == {join} and entries[join] == 2:
                 found[-1].append(Part(number, segment.instructions[:-1]))
-                found[-1] += [Part(side, segments[side].instructions, last.operands[0].name or "") for side in sides[:count]]
+                found[-1] += [
+                    Part(side, segments[side].instructions, last.operands[0].name or "")
+                    for side in sides[:count]
+                ]
                 number = join
                 break
         else:

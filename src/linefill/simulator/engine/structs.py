@@ -79,11 +79,11 @@ class Struct:
             self._record[name] = value
 
 
-def zeros(kind: Any, count: int, sparse: bool = False) -> NDArray[Any]:
-    """Storage for an Array, aligned to a page. Of a sparse one, only the pages that are touched take memory."""
+def zeros(kind: Any, count: int) -> NDArray[Any]:
+    """Storage for an Array, aligned to a page. Only the pages that are touched take memory."""
     dtype = kind.dtype if _is_struct(kind) else _storage(kind)
     size_bytes = max(count, 1) * dtype.itemsize
-    if sparse or size_bytes < HUGE_PAGE_BYTES // 8 or not hasattr(mmap, "MADV_HUGEPAGE"):
+    if size_bytes < HUGE_PAGE_BYTES // 8 or not hasattr(mmap, "MADV_HUGEPAGE"):
         return np.frombuffer(mmap.mmap(-1, size_bytes, access=mmap.ACCESS_COPY), dtype, count)
     # The engine's accesses are scattered, and with small pages most would miss the host's TLB.
     memory = mmap.mmap(-1, (size_bytes // HUGE_PAGE_BYTES + 2) * HUGE_PAGE_BYTES, access=mmap.ACCESS_COPY)
