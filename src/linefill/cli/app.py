@@ -1,5 +1,6 @@
 """The list of commands, and the one place where an error becomes a message and an exit status."""
 
+import gc
 import io
 import sys
 import traceback
@@ -13,6 +14,7 @@ from linefill import __version__
 from linefill.cli.exits import BAD_INPUT, BUG, FAULT, INTERRUPTED, typed_words
 from linefill.model.errors import KernelFaultError, LinefillError
 
+GARBAGE_OBJECTS = 200_000  # at the default, collecting takes a tenth of the start-up and frees nothing
 COMMANDS = (
     "analyze",
     "run",
@@ -66,6 +68,7 @@ def make_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    gc.set_threshold(GARBAGE_OBJECTS)
     words = list(sys.argv[1:] if arguments is None else arguments)
     typed_words[:] = ["linefill", *words]
     if isinstance(sys.stdout, io.TextIOWrapper):

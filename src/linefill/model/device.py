@@ -56,7 +56,7 @@ class Occupancy(Part, frozen=True, kw_only=True):
 
 class Dispatch(Part, frozen=True, kw_only=True):
     scheduler: Literal["greedy", "round-robin"]  # whether a warp keeps issuing until it has to wait
-    queued_requests: CountOrNone = 0  # with this many waiting, a core serves its oldest warps first; 0: never
+    queued_requests: CountOrNone = 0  # with this many waiting, a core serves its oldest group first; 0: never
     batch_groups: Count = 1  # neighbouring groups that go to one core
     group_interval_cycles: Cycles  # between two groups' starts, over the whole device
     warp_interval_cycles: Cycles  # between two warps' starts on one core

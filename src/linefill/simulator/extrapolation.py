@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from linefill.executor import Region
 from linefill.model.profile import Unit
 from linefill.simulator.engine.cache import LOW_HALF, Granule
 from linefill.simulator.engine.program import BANKED, LOAD, TEXTURE
@@ -96,7 +95,7 @@ class Extrapolation:
         """The groups that were left out would have left as much there, up to the size of the buffer."""
         more = self._dirty_in_l1 * np.maximum(self.scale / self.crowd - 1, 0)
         for buffer in self.scene.buffers:
-            own = self._steps_of(buffer)
+            own = self.scene.steps.of_buffer(buffer.name)
             room = max(buffer.size_bytes - written[own].sum(), 0)
             written[own] += more[own] * min(float(ratio(room, more[own].sum())), 1)
 
@@ -148,15 +147,9 @@ class Extrapolation:
     def _limit_first_touches(self, fresh: Column) -> None:
         """What is new to the sample was not all new to the launch."""
         for buffer in self.scene.buffers:
-            own = self._steps_of(buffer)
+            own = self.scene.steps.of_buffer(buffer.name)
             sectors = buffer.size_bytes / self.scene.device.l2.sector_bytes
             fresh[own] *= min(float(ratio(sectors, fresh[own].sum(), 1)), 1)
-
-    def _steps_of(self, buffer: Region) -> NDArray[np.bool_]:
-        steps = self.scene.steps
-        return steps.steps["buffer"] == (
-            steps.buffers.index(buffer.name) if buffer.name in steps.buffers else -1
-        )
 
     def _limit_rewrites(self, written: Column) -> Column:
         """A buffer that stayed dirty in the L2 through the sample would go to DRAM once."""
@@ -165,7 +158,7 @@ class Extrapolation:
         sample = view(self.gpu.l2.traffic)["dram_write_bytes"]
         for buffer in self.scene.buffers:
             if buffer.size_bytes <= self.scene.shared_l2_bytes:
-                own = self._steps_of(buffer)
+                own = self.scene.steps.of_buffer(buffer.name)
                 weight = self.run.plan.weights[self.scene.buffers.index(buffer)]
                 cleaned = 1 - float(ratio(self._dirty_in_l2[own].sum() * weight, sample[own].sum(), 1))
                 limit = max(buffer.size_bytes, written[own].sum() * cleaned)

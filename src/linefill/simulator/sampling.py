@@ -104,7 +104,13 @@ def _weigh(scene: Scene, plan: Plan, pilot: Gpu) -> Plan:
             * scene.cores
             / pilot.core_count
         )
-        weights.append(min(every / few, crowd) if few else crowd)
+        # If the pilot has hardly reached the buffer, the few may be the only cores that touched it so far.
+        least = (
+            crowd
+            * every
+            / max(view(pilot.l2.traffic)["timed_lines"][scene.steps.of_buffer(buffer.name)].sum(), every, 1)
+        )
+        weights.append(min(max(every / few, least), crowd) if few else crowd)
         lines_of_few, lines_of_all = lines_of_few + every / weights[-1], lines_of_all + every
     fits = sum(buffer.size_bytes for buffer in scene.buffers) <= scene.shared_l2_bytes
     share = (

@@ -43,6 +43,9 @@ class Steps:
     buffers: tuple[str, ...]  # by a step's `buffer`
     registers: int  # estimated
 
+    def of_buffer(self, name: str) -> NDArray[np.bool_]:
+        return self.steps["buffer"] == (self.buffers.index(name) if name in self.buffers else -1)
+
 
 def build_steps(kernel: Kernel, machine: Machine, device: Device) -> Steps:
     return _Builder(kernel, machine, device).build()

@@ -35,6 +35,7 @@ class Core(Struct):
     write_link_cycles: float
     queued_warps: int
     ready_warps: int
+    tickets: int
     free_warps: int
     free_groups: int
     starting_slot: int  # the group whose warps are being started, or -1

@@ -129,13 +129,19 @@ def enqueue(gpu: Gpu, core: Core, warp_slot: int, time: float) -> None:
 
 @inlined
 def dequeue(gpu: Gpu, core: Core) -> int:
-    """The slot of the warp whose turn it is: the earliest or, while a greedy core is busy, the oldest due."""
+    """The slot of the warp whose turn it is: the earliest or, while the core is busy, the oldest group's."""
     start, first_slot, room = queue_start(gpu, core), core.number * core_warps(gpu), has_room(gpu, core)
     is_busy = room > core.now or core.ready_warps > 0
     while is_busy and next_due(gpu, core) <= room:
         place = pop(gpu.queues, start, core.queued_warps) & PLACE_MASK
         age = gpu.groups[gpu.warps[first_slot + place].group_slot].started
-        push(gpu.ready, start, core.ready_warps, age << PLACE_BITS | place)
+        push(
+            gpu.ready,
+            start,
+            core.ready_warps,
+            (age << PLACE_BITS | core.tickets & PLACE_MASK) << PLACE_BITS | place,
+        )
+        core.tickets += 1  # the warps of one group take turns
         core.queued_warps -= 1
         core.ready_warps += 1
     if not core.ready_warps:

@@ -3,7 +3,7 @@
 An operation is one word, followed by one word for each cache line that it needs.
 """
 
-from linefill.simulator.engine.cache import WORD_BYTES, spread
+from linefill.simulator.engine.cache import WORD_BYTES, scramble, spread
 from linefill.simulator.engine.coalescer import (
     INACTIVE,
     Coalescer,
@@ -36,7 +36,7 @@ COUNT_MASK = (1 << (CYCLES_SHIFT - COUNT_SHIFT)) - 1
 CYCLE_FRACTIONS = 256
 MOST_CYCLES = ((1 << (63 - CYCLES_SHIFT)) - 1) // CYCLE_FRACTIONS
 
-PATTERNS = 512
+PATTERNS = 2048
 TILE_ROWS, TILE_ROW_BYTES = 4, 16  # assumed: drivers keep their image layouts to themselves
 
 # What the host spends, in about nanoseconds. They only decide how much is simulated.
@@ -170,7 +170,7 @@ def pack_request(packer: Packer, index: int, row: int, mask: int, warp: Warp, wa
             | step.lanes_queue << 24
         )
         reach = program.queue[row + width - 1] - pointer if mask >> (width - 1) else 0
-        number = spread(key + spread(reach, 1 << 30) + spread(mask ^ mask >> 29, 1 << 30), PATTERNS)
+        number = spread(scramble(reach + scramble(mask ^ mask >> 29) + (key >> 8)) + (key & 0xFF), PATTERNS)
         known = packer.patterns[number].key == key and packer.patterns[number].mask == mask
         if known and repeats_pattern(packer, number, row, mask, pointer):
             first = number * packer.lines_per_request

@@ -23,6 +23,7 @@ from linefill.simulator.engine.structs import Array, prefetch
 MOST_LINES = 1024
 HOST_LINE_KEYS, HOST_LINE_WAYS = 8, 2  # in 64 bytes
 WORDS_AHEAD, READY_AHEAD = 40, 3
+LONG_QUANTA = 4
 MISSES_OFTEN = 0.2
 
 
@@ -82,9 +83,20 @@ def prefetch_l2(l2: L2, coming: Coming, partition: int, lines: int) -> None:
         prefetch(l2.footprint.lines, coming.lines[index])
 
 
+@inlined
+def prefetch_l1(cache: Cache, core: Core) -> None:
+    """A long quantum visits most of the cache, and reading it in order is many times quicker."""
+    places = cache.sets * cache.associativity
+    for place in range(core.number * places, (core.number + 1) * places, HOST_LINE_WAYS):
+        prefetch(cache.ways, place)
+        prefetch(cache.keys, place)
+
+
 @compiled
 def prefetch_quantum(gpu: Gpu, core: Core, end: float) -> None:
     """The loops that read are short, so that the host has many reads under way."""
+    if gpu.clock.quantum >= LONG_QUANTA * gpu.clock.shortest:
+        prefetch_l1(gpu.l1.cache, core)
     start, first_warp, coming = queue_start(gpu, core), core.number * core_warps(gpu), gpu.coming
     end_key, due = int(end * TIME_FRACTIONS) << PLACE_BITS, 0
     for place in range(start, start + core.queued_warps):
