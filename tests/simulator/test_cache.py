@@ -1,6 +1,7 @@
 """The fast cache and its shadow against plain ones."""
 
 from collections import OrderedDict
+from fractions import Fraction
 
 import numba
 import numpy as np
@@ -13,7 +14,7 @@ from linefill.simulator.engine import cache as fast
 from linefill.simulator.engine.shadow import note_load
 
 FERMI_BITS = ((7, 13), (8, 14), (9, 15), (10, 17), (11, 19))
-LARGEST_PRIMES = {1: 1, 2: 2, 3: 3, 8: 7, 16: 13}
+ODD_SETS = {1: 1, 2: 2, 3: 3, 8: 7, 16: 15}
 SEEDED = settings(derandomize=True, deadline=None, max_examples=150)
 
 
@@ -59,7 +60,7 @@ class PlainCache:
         self.shape, self.sets = shape, {}
         self.ways, self.set_count = shape.ways, shape.size_bytes // shape.line_bytes // shape.ways
         if shape.set_index == "scattered":
-            self.set_count = LARGEST_PRIMES[self.set_count]
+            self.set_count = ODD_SETS[self.set_count]
         if fully_associative:
             self.ways, self.set_count = self.ways * self.set_count, 1
 
@@ -68,6 +69,10 @@ class PlainCache:
             address = line * self.shape.line_bytes
             bits = [sum(address >> bit & 1 for bit in group) % 2 for group in self.shape.set_bits]
             return sum(bit << place for place, bit in enumerate(bits)) % self.set_count
+        if self.shape.set_index == "scattered" and self.set_count > 2:
+            start = fast.scramble.py_func(line >> (self.set_count.bit_length() + 2))
+            share = Fraction(line, self.set_count) + Fraction(start, 2**32)
+            return int(share % 1 * self.set_count)
         return line % self.set_count
 
     def load(self, line, sectors):
@@ -87,7 +92,7 @@ def sectors_of(shape, words):
 def streams(draw):
     set_index = draw(st.sampled_from(["modulo", "scattered", "xor"]))
     line_bytes = 128 if set_index == "xor" else draw(st.sampled_from([16, 32, 64, 128]))
-    sets = draw(st.sampled_from(list(LARGEST_PRIMES) if set_index == "scattered" else [1, 2, 8]))
+    sets = draw(st.sampled_from(list(ODD_SETS) if set_index == "scattered" else [1, 2, 8]))
     sector_bytes = line_bytes // draw(st.sampled_from([1, 2, 4]))
     shape = figures(sets, draw(st.integers(1, 6)), line_bytes, sector_bytes, set_index)
     random = np.random.default_rng(draw(st.integers(0, 1 << 30)))

@@ -61,3 +61,10 @@ def test_a_loop_that_never_ends_is_a_fault():
     source = kernel("global volatile int *flag", "while (flag[0] == 0) {}")
     profile = sample(source, H100, 64 * KiB, 64, runaway_limit=10_000, flag={"values": [0]})
     assert [fault.id for fault in profile.faults] == ["runaway"]
+
+
+def test_groups_that_wait_for_earlier_ones_do_not_run_away():
+    body = "int g = get_group_id(0);\nwhile (g && !done[g - 1]) {}\nif (l == 0) done[g] = 1;"
+    source = kernel("global volatile int *done", body)
+    profile = sample(source, H100, 8 * 32, 32, runaway_limit=100_000, done={"count": 8, "fill": 0})
+    assert (profile.faults, profile.sampled, profile.totals.store_requests) == ((), False, 8)

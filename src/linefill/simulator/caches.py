@@ -1,6 +1,6 @@
 """A device file's caches as the engine's."""
 
-from math import isqrt, log2
+from math import log2
 
 from linefill.model import device
 from linefill.simulator.engine.cache import EMPTY, MODULO, SCATTERED, WORD_BYTES, XOR, Cache, Granule, Way
@@ -24,19 +24,12 @@ def granule(size_bytes: int, line_bytes: int) -> Granule:
     return Granule(size_bytes=size_bytes, words=words, last_words=last_words)
 
 
-def _prime_up_to(number: int) -> int:
-    """Modulo a prime, any stride but its own multiples fills all sets evenly, as a good hash does."""
-    while any(number % factor == 0 for factor in range(2, isqrt(number) + 1)):
-        number -= 1
-    return number
-
-
 def build_cache(figures: device.Cache, size_bytes: int, copies: int) -> Cache:
     """`size_bytes` is what one copy gets in this simulation."""
     line_shift = shift_of(figures.line_bytes)
     sets = max(size_bytes // (figures.line_bytes * figures.ways), 1)
     if figures.set_index == "scattered":
-        sets = _prime_up_to(sets)
+        sets -= sets > 2 and sets % 2 == 0
     set_bits = zeros(int, len(figures.set_bits))
     set_bits[:] = [sum(1 << bit for bit in set(bits)) >> line_shift for bits in figures.set_bits]
     keys = zeros(int, copies * sets * figures.ways)
@@ -46,6 +39,7 @@ def build_cache(figures: device.Cache, size_bytes: int, copies: int) -> Cache:
         sector=granule(figures.sector_bytes, figures.line_bytes),
         sets=sets,
         set_reciprocal=-(-(1 << 64) // sets) if sets > 2 else 0,
+        block_shift=sets.bit_length() + 2,
         associativity=figures.ways,
         set_index=MODULO
         if sets <= 2 and figures.set_index == "scattered"

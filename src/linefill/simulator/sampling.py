@@ -10,13 +10,13 @@ from math import inf
 from linefill.model.progress import Progress
 from linefill.model.settings import Settings
 from linefill.simulator.assembly import build_gpu
-from linefill.simulator.engine.footprint import measure_lines
 from linefill.simulator.engine.gpu import Gpu
 from linefill.simulator.engine.structs import view
 from linefill.simulator.engine.timing import simulate
 from linefill.simulator.plan import Plan, choose_groups, whole_launch
 from linefill.simulator.scene import Scene
-from linefill.simulator.survey import SLICE_EFFORT, Survey, survey_groups, visit_groups
+from linefill.simulator.survey import SLICE_EFFORT, Survey, glimpse, survey_groups, visit_groups
+from linefill.simulator.weights import weighed
 
 EXACT_BUDGET = 2.4e9  # a launch within this is simulated whole
 SAMPLE_BUDGET = 1.5e9
@@ -39,38 +39,55 @@ class Run:
 
 
 def run_launch(scene: Scene, settings: Settings, progress: Progress) -> Run:
-    exact, warm, effort = settings.exact, settings.warm, settings.effort
-    survey = survey_groups(scene, 0 if exact else SURVEY_BUDGET * effort, progress)
-    scene.machine.reset()
+    survey = survey_groups(scene, 0 if settings.exact else SURVEY_BUDGET * settings.effort, progress)
     work = survey.mean.work(scene) * scene.launch.groups
-    core_state_bytes = scene.group_slots * scene.machine.group_state_bytes
-    most_cores = scene.cores if exact else max(int(STATE_BYTES / max(core_state_bytes, 1)), 1)
+    core_state_bytes = max(scene.group_slots * scene.machine.group_state_bytes, 1)
+    most_cores = scene.cores if settings.exact else max(int(STATE_BYTES / core_state_bytes), 1)
     plan = whole_launch(scene) if most_cores >= scene.cores else choose_groups(scene, inf, most_cores)
-    gpu = build_gpu(scene, plan)
-    finished = _advance(gpu, inf if exact else PILOT_BUDGET * effort, work, progress)
-    timing_effort = (gpu.effort + gpu.l2.effort) / max(gpu.work, 1) * survey.mean.work(scene)
-    group_effort = survey.effort + timing_effort
-    if plan.cores == scene.cores and (finished or group_effort * plan.groups <= EXACT_BUDGET * effort):
-        finished = _advance(gpu, EXACT_BUDGET * OVERRUN * effort, work, progress)
-        if warm and finished:
+    gpu = _fresh_gpu(scene, plan)
+    finished = _advance(gpu, inf if settings.exact else PILOT_BUDGET * settings.effort, work, progress)
+    group_effort = survey.effort + (gpu.effort + gpu.l2.effort) / max(gpu.work, 1) * survey.mean.work(scene)
+    if plan.cores == scene.cores and (
+        finished or group_effort * plan.groups <= EXACT_BUDGET * settings.effort
+    ):
+        finished = _advance(gpu, EXACT_BUDGET * OVERRUN * settings.effort, work, progress)
+        if settings.warm and finished:
             gpu = _repeat(scene, plan, gpu, work, progress)
     else:
-        affordable = SAMPLE_BUDGET * effort / group_effort
-        plan = _weigh(scene, choose_groups(scene, affordable, most_cores), gpu)
-        cached = warm and sum(buffer.size_bytes for buffer in scene.buffers) <= scene.shared_l2_bytes
+        affordable = SAMPLE_BUDGET * settings.effort / group_effort
+        plan = weighed(scene, choose_groups(scene, affordable, most_cores), gpu)
         simulated = min(plan.groups, affordable * OVERRUN)
-        plan = replace(plan, first_touch_share=0 if cached else simulated / plan.core_groups)
-        scene.machine.reset()
-        gpu = build_gpu(scene, plan)
+        is_cached = settings.warm and scene.buffers_fit_l2
+        plan = replace(plan, first_touch_share=0 if is_cached else simulated / plan.core_groups)
+        gpu = _fresh_gpu(scene, plan)
         work *= simulated / scene.launch.groups
-        finished = _advance(gpu, SAMPLE_BUDGET * OVERRUN * effort, work, progress)
+        finished = _advance(gpu, SAMPLE_BUDGET * OVERRUN * settings.effort, work, progress)
     if not finished or plan.groups < scene.launch.groups:
-        scene.machine.reset()
-        # Most accesses out of bounds are at the ends, and a group that lags may be one that never ends.
-        groups = view(gpu.groups)
-        lagging = sorted(groups["number"][groups["running_warps"] > 0].tolist())[:1]
-        visit_groups(scene, [0, scene.launch.groups - 1, *lagging], progress)
+        _visit_likely_faults(scene, gpu, progress)
     return Run(gpu, plan, survey, finished)
+
+
+def run_in_order(scene: Scene, progress: Progress) -> Run:
+    """All of a launch whose groups may wait for each other, so that none can run alone or be left out.
+
+    It keeps to a budget, since a whole wave of endless groups would take hours to reach the runaway limit.
+    """
+    survey, plan = glimpse(scene), whole_launch(scene)
+    gpu = _fresh_gpu(scene, plan)
+    return Run(gpu, plan, survey, _advance(gpu, EXACT_BUDGET, inf, progress))
+
+
+def _fresh_gpu(scene: Scene, plan: Plan) -> Gpu:
+    scene.machine.reset()
+    return build_gpu(scene, plan)
+
+
+def _visit_likely_faults(scene: Scene, gpu: Gpu, progress: Progress) -> None:
+    """Most accesses out of bounds are at the ends, and a group that lags may be one that never ends."""
+    groups = view(gpu.groups)
+    lagging = sorted(groups["number"][groups["running_warps"] > 0].tolist())[:1]
+    scene.machine.reset()
+    visit_groups(scene, [0, scene.launch.groups - 1, *lagging], progress)
 
 
 def _spent(gpu: Gpu) -> float:
@@ -90,43 +107,9 @@ def _advance(gpu: Gpu, budget: float, work: float, progress: Progress) -> bool:
         progress("Simulating", min(gpu.work / max(work, 1), 1))
 
 
-def _weigh(scene: Scene, plan: Plan, pilot: Gpu) -> Plan:
-    """From the pilot run: how much more of each buffer all the cores touch than the plan's few do."""
-    if plan.cores == scene.cores:
-        return plan
-    crowd, footprint, sector = scene.cores / plan.cores, pilot.l2.footprint, pilot.l2.cache.sector
-    weights, lines_of_few, lines_of_all = [], 0.0, 0.0
-    for buffer in scene.buffers:
-        lines = scene.lines_of(buffer)
-        few = measure_lines(footprint, sector, lines.start, lines.stop, plan.cores)[2]
-        every = (
-            measure_lines(footprint, sector, lines.start, lines.stop, pilot.core_count)[2]
-            * scene.cores
-            / pilot.core_count
-        )
-        # If the pilot has hardly reached the buffer, the few may be the only cores that touched it so far.
-        least = (
-            crowd
-            * every
-            / max(view(pilot.l2.traffic)["timed_lines"][scene.steps.of_buffer(buffer.name)].sum(), every, 1)
-        )
-        weights.append(min(max(every / few, least), crowd) if few else crowd)
-        lines_of_few, lines_of_all = lines_of_few + every / weights[-1], lines_of_all + every
-    fits = sum(buffer.size_bytes for buffer in scene.buffers) <= scene.shared_l2_bytes
-    share = (
-        1.0
-        if fits and not scene.machine.private_bytes
-        else lines_of_few / lines_of_all
-        if lines_of_all
-        else 1 / crowd
-    )
-    return replace(plan, weights=tuple(weights), l2_share=share)
-
-
 def _repeat(scene: Scene, plan: Plan, first: Gpu, work: float, progress: Progress) -> Gpu:
     """The launch again, with the L2 as the first run left it."""
-    scene.machine.reset()
-    gpu = build_gpu(scene, plan)
+    gpu = _fresh_gpu(scene, plan)
     view(first.l2.cache.ways)["arriving"] = 0
     gpu.l2.cache = first.l2.cache
     view(gpu.l2.footprint.lines)["fetched"] = view(first.l2.footprint.lines)["fetched"]

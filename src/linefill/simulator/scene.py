@@ -44,6 +44,22 @@ class Scene:
         """What the L2 holds of data that all cores read."""
         return self.device.l2.size_bytes // self.device.l2.partitions
 
+    @property
+    def buffers_fit_l2(self) -> bool:
+        return sum(buffer.size_bytes for buffer in self.buffers) <= self.shared_l2_bytes
+
+    @property
+    def polls_memory(self) -> bool:
+        """Whether a loop reads global memory in a way that could wait for another group."""
+        return any(
+            access.space == "global"
+            and access.kind != "store"
+            and (access.volatile or access.kind == "atomic")
+            for block in self.kernel.function.blocks
+            for instruction in block.instructions
+            if block.loops and (access := instruction.access)
+        )
+
     def lines_of(self, buffer: Region) -> range:
         start, line_bytes = buffer.address - FIRST_ADDRESS, self.device.l2.line_bytes
         return range(start // line_bytes, ceil((start + buffer.size_bytes) / line_bytes))

@@ -20,6 +20,7 @@ from linefill.simulator.plan import whole_launch
 from linefill.simulator.scene import Scene
 
 MOST_GROUPS = 1024
+GLIMPSE_EFFORT = 1e7
 SLICE_EFFORT = 2e8  # between two looks at the progress and the keyboard
 # Steps along each dimension whose multiples fill a cube evenly and never line up with a power of two.
 STRIDES = (0.6180339887, 0.7548776662, 0.5698402910)
@@ -68,21 +69,33 @@ class Survey:
 
 
 def survey_groups(scene: Scene, budget: float, progress: Progress) -> Survey:
-    gpu = build_gpu(scene, replace(whole_launch(scene), cores=1, l2_share=0))
-    groups = _scattered_groups(scene.launch.group_counts)
+    gpu, groups = _lone_core(scene), _scattered_groups(scene.launch.group_counts)
     _run_group(gpu, next(groups), True, progress)
-    first, count = Tally.of(gpu), 1
-    lines = (scene.lines_of(buffer) for buffer in scene.buffers)
-    read_bytes = tuple(
-        measure_lines(gpu.l2.footprint, gpu.l2.cache.sector, r.start, r.stop, 0)[0] for r in lines
-    )
+    survey, count = _survey_of_one(scene, gpu), 1
     for group in groups:
         if gpu.packer.effort * (count + 1) / count > budget or scene.machine.stopped[0]:
             break
         _run_group(gpu, group, False, progress)
         count += 1
-    examples = view(gpu.packer.program.example_addresses)
-    return Survey(Tally.of(gpu) * (1 / count), gpu.packer.effort / count, first, read_bytes, examples)
+    return replace(survey, mean=Tally.of(gpu) * (1 / count), effort=gpu.packer.effort / count)
+
+
+def glimpse(scene: Scene) -> Survey:
+    """Only the start of the first group, which may be unable to end alone."""
+    gpu = _lone_core(scene)
+    survey_group(gpu, 0, True, GLIMPSE_EFFORT)
+    return _survey_of_one(scene, gpu)
+
+
+def _lone_core(scene: Scene) -> Gpu:
+    return build_gpu(scene, replace(whole_launch(scene), cores=1, l2_share=0))
+
+
+def _survey_of_one(scene: Scene, gpu: Gpu) -> Survey:
+    footprint, sector, tally = gpu.l2.footprint, gpu.l2.cache.sector, Tally.of(gpu)
+    ranges = map(scene.lines_of, scene.buffers)
+    read_bytes = tuple(measure_lines(footprint, sector, lines.start, lines.stop, 0)[0] for lines in ranges)
+    return Survey(tally, gpu.packer.effort, tally, read_bytes, view(gpu.packer.program.example_addresses))
 
 
 def visit_groups(scene: Scene, groups: Iterable[int], progress: Progress) -> None:

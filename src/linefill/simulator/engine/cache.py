@@ -39,6 +39,7 @@ class Cache(Struct):
     sector: Granule
     sets: int
     set_reciprocal: int  # 2^64 / sets, rounded up
+    block_shift: int
     associativity: int
     set_index: int
     set_bit_count: int
@@ -82,8 +83,11 @@ def scramble(number: int) -> int:
 
 @inlined
 def set_of(cache: Cache, line: int) -> int:
+    """A scattered index is modulo an odd number, so a run of lines fills the sets evenly. Each block of
+    lines starts at a set of its own, or some strides would keep meeting the same sets."""
     if cache.set_index == SCATTERED:
-        return (((line * cache.set_reciprocal) >> 32 & LOW_HALF) + 1) * cache.sets >> 32  # line % sets
+        turn = ((line * cache.set_reciprocal) >> 32) + scramble(line >> cache.block_shift)
+        return ((turn + 1) & LOW_HALF) * cache.sets >> 32
     index = line
     if cache.set_index == XOR:
         index = 0

@@ -12,6 +12,7 @@ from llvmlite.binding import Linkage
 from numba import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.event import Listener, install_listener
 from numba.extending import intrinsic
 
 from linefill.model.cache import cache_folder
@@ -77,13 +78,24 @@ def _code_folder() -> Path:
     return cache_folder() / "simulator" / hashlib.sha256(sources).hexdigest()[:16]
 
 
+class _CompilationNotice(Listener):
+    def __init__(self, progress: Progress) -> None:
+        self.progress = progress
+
+    def on_start(self, event: Any) -> None:
+        self.progress("Compiling the simulator (only this once)", None)
+
+    def on_end(self, event: Any) -> None:
+        """There is nothing to say."""
+
+
 def load_entry_points(progress: Progress) -> None:
     for dispatcher in _ENTRY_POINTS:
         if not dispatcher.signatures:
-            is_new = not any(_code_folder().glob(f"*/*.{dispatcher.__name__}-*.nbc"))
-            progress("Compiling the simulator (only this once)" if is_new else "Loading the simulator", None)
+            progress("Loading the simulator", None)
             kinds = [kind for name, kind in dispatcher.py_func.__annotations__.items() if name != "return"]
-            dispatcher.compile(tuple(numba_type(kind) for kind in kinds))
+            with install_listener("numba:compile", _CompilationNotice(progress)):
+                dispatcher.compile(tuple(numba_type(kind) for kind in kinds))
             dispatcher.disable_compile()
 
 

@@ -32,6 +32,7 @@ U16 = Annotated[int, "u2"]
 I32 = Annotated[int, "i4"]
 U32 = Annotated[int, "u4"]
 HUGE_PAGE_BYTES = 2 << 20
+DENSE_BYTES = range(256 << 10, 256 << 20)  # worth huge pages; anything larger is mostly never touched
 Item = TypeVar("Item")
 
 
@@ -83,7 +84,7 @@ def zeros(kind: Any, count: int) -> NDArray[Any]:
     """Storage for an Array, aligned to a page. Only the pages that are touched take memory."""
     dtype = kind.dtype if _is_struct(kind) else _storage(kind)
     size_bytes = max(count, 1) * dtype.itemsize
-    if size_bytes < HUGE_PAGE_BYTES // 8 or not hasattr(mmap, "MADV_HUGEPAGE"):
+    if size_bytes not in DENSE_BYTES or not hasattr(mmap, "MADV_HUGEPAGE"):
         return np.frombuffer(mmap.mmap(-1, size_bytes, access=mmap.ACCESS_COPY), dtype, count)
     # The engine's accesses are scattered, and with small pages most would miss the host's TLB.
     memory = mmap.mmap(-1, (size_bytes // HUGE_PAGE_BYTES + 2) * HUGE_PAGE_BYTES, access=mmap.ACCESS_COPY)

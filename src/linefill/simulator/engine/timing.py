@@ -74,8 +74,9 @@ def request(gpu: Gpu, core: Core, warp: Warp, operation: int, time: float) -> fl
             warp.cache_loads_done = max(warp.cache_loads_done, done)
     note_request(gpu, core)
     gpu.l2.traffic[index].timed_lines += max(count, 1)
-    gpu.l2.traffic[index].waiting_cycles += done - time
-    return max(time, start - gpu.pipe_slack)
+    goes_on = max(time, start - gpu.pipe_slack)
+    gpu.l2.traffic[index].waiting_cycles += (done if step.returns_data else goes_on) - time
+    return goes_on
 
 
 @inlined
