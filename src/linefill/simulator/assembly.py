@@ -116,7 +116,9 @@ def _build_l2(scene: Scene, plan: Plan, memory: MemoryMap, clock: Clock) -> L2:
     figures, steps = scene.device.l2, scene.steps
     crowd = scene.cores / plan.cores  # each simulated request stands for this many
     cache = build_cache(figures, int(scene.shared_l2_bytes * plan.l2_share), figures.partitions)
-    partition_slices = max(figures.slices // figures.partitions, 1)
+    # A share of the slices keeps their load as even as the real one. Atomics crowd on a few, so all stay.
+    partition_slices = max(round(figures.slices / figures.partitions / crowd), 1)
+    partition_atomic_units = max(figures.slices // figures.partitions, 1)
     slices = partition_slices * figures.partitions
     cache.cycles_per_byte = crowd * slices / figures.slices / figures.slice_bytes_per_cycle
     partial_limit = int(np.ceil(figures.partly_written_lines * plan.l2_share))
@@ -138,7 +140,8 @@ def _build_l2(scene: Scene, plan: Plan, memory: MemoryMap, clock: Clock) -> L2:
         partial_write_cost=figures.partial_write_cost,
         merged_share=1 / figures.merged_reads,
         line_cycles=crowd * slices / figures.slices / figures.slice_lines_per_cycle,
-        atomic_units=zeros(Unit, slices),
+        partition_atomic_units=partition_atomic_units,
+        atomic_units=zeros(Unit, partition_atomic_units * figures.partitions),
         atomic_cycles=crowd * scene.device.atomics.cycles,
         partial_limit=partial_limit,
         partial_lines=zeros(int, partial_limit),

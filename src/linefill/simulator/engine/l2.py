@@ -57,7 +57,8 @@ class L2(Struct):
     write_cost: float
     partial_write_cost: float
     merged_share: float  # what a read costs if another core has just read the line
-    atomic_units: Array[Unit]  # one for each slice
+    partition_atomic_units: int
+    atomic_units: Array[Unit]  # one for each of the device's slices
     atomic_cycles: float
     partial_limit: int  # how many partly written lines it keeps; 0 if DRAM takes masked writes
     partial_lines: Array[int]  # a ring of them, each plus one
@@ -261,5 +262,6 @@ def update(l2: L2, step: int, partition: int, line: int, words: int, time: float
     make_dirty(l2, step, l2.cache.ways[look_up(l2.cache, home, line)], line, words)
     cycles = count_parts(l2.cache.sector, words) * l2.atomic_cycles
     l2.traffic[step].atomic_cycles += cycles
-    done = occupy(l2.clock, l2.atomic_units[slice_of(l2, home, line)], cycles, time)
+    unit = home * l2.partition_atomic_units + spread(line >> l2.interleave_shift, l2.partition_atomic_units)
+    done = occupy(l2.clock, l2.atomic_units[unit], cycles, time)
     return max(arrival, done + l2.cache.latency) + (0.0 if home == partition else l2.far_latency)
