@@ -83,7 +83,7 @@ def test_variants_and_core_groups_follow_into_a_file_that_extends_them(load):
         ("l1.ways = 3", 2, "power of two of sets"),
         ("l2.size_bytes = 100000", 2, "Use 64KiB"),
         ('l2.size_bytes = "512KB"', 2, "ambiguous"),
-        ('l1.set_index = "xor"', 2, "need 6 entries"),
+        ('l2.set_index = "xor"', 2, "need 10 entries"),
         ('l1.write_policy = "around"', 2, "one of back, through, evict"),
         ("opencl.max_work_group_size = 512", 2, "cannot exceed occupancy.max_threads"),
         ('opencl.extensions = ["a -include b"]', 2, "not the name of an extension"),

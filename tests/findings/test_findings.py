@@ -231,6 +231,6 @@ def test_fixes_take_less_effort_than_the_analysis(corpus, monkeypatch):
     real = experiments.profile_launch
     monkeypatch.setattr(experiments, "profile_launch", counting)
     monkeypatch.setattr("linefill.analysis.profile_launch", counting)
-    corpus("transpose_direct", "odroid-xu4", effort=0.5)
+    corpus("polynomial", "odroid-xu4", effort=0.5)
     assert len(efforts) > 2
     assert sum(efforts[1:]) <= efforts[0]

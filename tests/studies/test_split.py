@@ -17,7 +17,9 @@ def test_the_parts_cover_the_launch_and_end_together(linefill):
     assert first["global"][0] % 64 == 0
     assert first["time_ns"] == pytest.approx(second["time_ns"], rel=0.05)
     assert split["time_ns"] == max(first["time_ns"], second["time_ns"])
-    assert split["unsplit_time_ns"] / split["time_ns"] == pytest.approx(1.5, rel=0.1)
+    assert first["global"][0] / 65536 == pytest.approx(4 / 6, rel=0.05)
+    # Six cores for four, and a little more since the macros make the global size a constant.
+    assert 1.4 < split["unsplit_time_ns"] / split["time_ns"] < 1.9
 
 
 def test_the_parts_with_the_given_macros_compute_the_whole(linefill):

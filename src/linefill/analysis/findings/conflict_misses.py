@@ -48,16 +48,40 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             )
             yield finding(evidence, ID, main, advice.gain, message, advice.remedy)
             return
+    yield from _risk(evidence, accesses)
+
+
+def _risk(evidence: Evidence, accesses: list[Access]) -> Iterator[Finding]:
+    """On a device that nobody has checked, the hash that hides these conflicts is only a guess."""
+    device, rows = evidence.device, evidence.profile.occupancy.threads_per_core
+    origin, way_bytes = device.provenance.get("l1.set_index"), device.l1.size_bytes // device.l1.ways
+    is_guess = not device.checked and origin is not None and origin.kind in ("assumed", "fitted")
+    if not is_guess or not device.l1.ways < rows <= device.l1.size_bytes // device.l1.line_bytes:
+        return
+    for access in accesses:
+        pitch, step = abs(access.strides.across[0] or 0), abs(access.strides.along or 0)
+        if pitch and pitch % way_bytes == 0 and 0 < step < device.l1.line_bytes:
+            message = (
+                f"The rows that the {named(access)} walks are {pitch:,} B apart. The L1 as modelled spreads "
+                f"them, but one indexed by the low address bits would put all {rows:,} in a set of "
+                f"{device.l1.ways} ways, where they evict each other.{_caveat(evidence, 'l1')}"
+            )
+            yield finding(
+                evidence, ID, access, bound(evidence, []), message, _pad(evidence, "l1", access, pitch)
+            )
+            return
+
+
+def _pad(evidence: Evidence, level: Level, access: Access, stride: int) -> str:
+    padded = stride + getattr(evidence.device, level).line_bytes
+    return f"Pad the pitch of {access.site.buffer} by one cache line, to {padded:,} B."
 
 
 def _own_rows(evidence: Evidence, level: Level, main: Access, gain: Gain) -> _Advice | None:
     if not (stride := _aligned_stride(evidence, main)):
         return None
     cause = f"the {named(main)} steps by {stride:,} B, so its rows fall into few sets and evict each other"
-    remedy = (
-        f"Pad the pitch of {main.site.buffer} by one cache line, "
-        f"to {stride + getattr(evidence.device, level).line_bytes:,} B."
-    )
+    remedy = _pad(evidence, level, main, stride)
     if stride == prod(evidence.launch.global_size) * main.site.access_bytes:
         remedy += " If that step is just the global size, launch one work-group more or fewer."
     return _Advice(cause, remedy, gain)

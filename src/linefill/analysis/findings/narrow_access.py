@@ -84,7 +84,7 @@ def _widening(evidence: Evidence, access: Access) -> int:
     is_cached = access.in_buffer or (site.space == "local" and not device.local.dedicated)
     if not is_cached or site.kind == "atomic" or not (_is_contiguous(access) or access.strides.has_neighbour):
         return 1
-    port_bytes = device.l1.bytes_per_cycle / device.l1.requests_per_cycle
+    port_bytes = device.l1.bytes_per_cycle / min(device.l1.requests_per_cycle, 1)
     lane_bytes = min(port_bytes / device.warp_width, device.l1.max_access_bytes)
     return min(1 << max(int(lane_bytes / site.access_bytes).bit_length() - 1, 0), WIDEST_VECTOR)
 
