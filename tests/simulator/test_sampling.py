@@ -68,3 +68,11 @@ def test_groups_that_wait_for_earlier_ones_do_not_run_away():
     source = kernel("global volatile int *done", body)
     profile = sample(source, H100, 8 * 32, 32, runaway_limit=100_000, done={"count": 8, "fill": 0})
     assert (profile.faults, profile.sampled, profile.totals.store_requests) == ((), False, 8)
+
+
+def test_work_items_too_large_to_hold_all_at_once_are_sampled_on_fewer_cores():
+    body = "float t[2048];\nt[at[i]] = 1;\nb[i] = t[at[i + 1]];"
+    source = kernel("global const int *at, global float *b", body)
+    profile = sample(source, "h100", ITEMS, 256, at=count(ITEMS + 1), b=count(ITEMS), effort=1)
+    assert profile.sample.cores < profile.device.cores
+    assert profile.totals.store_requests == ITEMS // 32

@@ -29,6 +29,11 @@ def whole_launch(scene: Scene) -> Plan:
     )
 
 
+def every_row(scene: Scene, cores: int) -> Plan:
+    """All that the launch gives its first few cores."""
+    return choose_groups(scene, 2 * scene.launch.groups, cores)
+
+
 def choose_groups(scene: Scene, affordable: float, most_cores: int) -> Plan:
     """A sample is some rows, and of each the first few columns."""
     groups, depth = scene.launch.groups, scene.residency.groups

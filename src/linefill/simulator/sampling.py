@@ -13,7 +13,7 @@ from linefill.simulator.assembly import build_gpu
 from linefill.simulator.engine.gpu import Gpu
 from linefill.simulator.engine.structs import view
 from linefill.simulator.engine.timing import simulate
-from linefill.simulator.plan import Plan, choose_groups, whole_launch
+from linefill.simulator.plan import Plan, choose_groups, every_row, whole_launch
 from linefill.simulator.scene import Scene
 from linefill.simulator.survey import SLICE_EFFORT, Survey, glimpse, survey_groups, visit_groups
 from linefill.simulator.weights import weighed
@@ -43,7 +43,7 @@ def run_launch(scene: Scene, settings: Settings, progress: Progress) -> Run:
     work = survey.mean.work(scene) * scene.launch.groups
     core_state_bytes = max(scene.group_slots * scene.machine.group_state_bytes, 1)
     most_cores = scene.cores if settings.exact else max(int(STATE_BYTES / core_state_bytes), 1)
-    plan = whole_launch(scene) if most_cores >= scene.cores else choose_groups(scene, inf, most_cores)
+    plan = whole_launch(scene) if most_cores >= scene.cores else every_row(scene, most_cores)
     gpu = _fresh_gpu(scene, plan)
     finished = _advance(gpu, inf if settings.exact else PILOT_BUDGET * settings.effort, work, progress)
     group_effort = survey.effort + (gpu.effort + gpu.l2.effort) / max(gpu.work, 1) * survey.mean.work(scene)
