@@ -5,26 +5,13 @@ import re
 from linefill.frontend.llvm_text.metadata import Metadata
 from linefill.frontend.llvm_text.module import Module, Routine
 from linefill.frontend.llvm_text.tokens import plain
-from linefill.model.kernel import Parameter, Signature, Space, ValueType
+from linefill.model.kernel import SCALARS, Parameter, Signature, Space, ValueType
 
 # Clang moves each kernel's body into a function of this name, which other kernels can call.
 TWIN_PREFIX = "__clang_ocl_kern_imp_"
 SPACES: dict[int, Space] = {0: "private", 1: "global", 2: "constant", 3: "local"}
 
-_SCALARS = {
-    "char": "int8",
-    "uchar": "uint8",
-    "short": "int16",
-    "ushort": "uint16",
-    "int": "int32",
-    "uint": "uint32",
-    "long": "int64",
-    "ulong": "uint64",
-    "half": "float16",
-    "float": "float32",
-    "double": "float64",
-    "bool": "uint8",
-}
+_SCALARS = SCALARS | {"bool": "uint8"}
 
 
 def read_signatures(module: Module) -> tuple[Signature, ...]:

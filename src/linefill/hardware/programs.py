@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from linefill.hardware.driver import build, driver_errors, opencl
-from linefill.launch.values import SCALARS, named_type
+from linefill.launch.values import named_type
 from linefill.model.errors import CompileError, InputError
-from linefill.model.kernel import Parameter, Signature, Source, Space, ValueType
+from linefill.model.kernel import SCALARS, Parameter, Signature, Source, Space, ValueType
 
 PLAIN_TYPE = re.compile(rf"({'|'.join(SCALARS)})(2|3|4|8|16)?")
 # (T)-1 / (T)2 has different bytes in every scalar type of one size. Structs cannot do it, so fail to build.

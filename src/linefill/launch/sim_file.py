@@ -18,9 +18,9 @@ from linefill.launch.data import Data
 from linefill.launch.description import Description, Entry, located, read_source
 from linefill.launch.fills import make_fill
 from linefill.launch.formulas import whole
-from linefill.launch.values import SCALARS, component
+from linefill.launch.values import component
 from linefill.model.errors import InputError
-from linefill.model.kernel import Parameter
+from linefill.model.kernel import SCALARS, Parameter
 
 HEADER_WORDS = ("size", "fill", "range", "noinit", "null", "hex", "ro", "wo", "dump", *SCALARS)
 TOKEN = re.compile(r"<[^<>]*>?|[^\s<]+")

@@ -12,22 +12,9 @@ from linefill.inputs.files import path_beside, read_bytes
 from linefill.inputs.spelling import keyword, quoted, suggest
 from linefill.launch.formulas import Number, Params, number, split_list, whole
 from linefill.model.errors import InputError
-from linefill.model.kernel import Parameter, ValueType
+from linefill.model.kernel import SCALARS, Parameter, ValueType
 from linefill.model.launch import Value
 
-SCALARS = {
-    "char": "int8",
-    "uchar": "uint8",
-    "short": "int16",
-    "ushort": "uint16",
-    "int": "int32",
-    "uint": "uint32",
-    "long": "int64",
-    "ulong": "uint64",
-    "half": "float16",
-    "float": "float32",
-    "double": "float64",
-}
 VALUE_KEYS = ("hex", "file", "fields")
 MAX_VALUE_BYTES = 1 << 20
 

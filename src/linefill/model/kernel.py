@@ -7,6 +7,21 @@ from typing import Literal
 Space = Literal["global", "local", "constant", "private", "image"]
 AccessKind = Literal["load", "store", "atomic"]
 
+# OpenCL C's scalar types, with NumPy's names for them.
+SCALARS = {
+    "char": "int8",
+    "uchar": "uint8",
+    "short": "int16",
+    "ushort": "uint16",
+    "int": "int32",
+    "uint": "uint32",
+    "long": "int64",
+    "ulong": "uint64",
+    "half": "float16",
+    "float": "float32",
+    "double": "float64",
+}
+
 
 @dataclass(frozen=True)
 class Source:

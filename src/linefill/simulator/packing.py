@@ -4,7 +4,9 @@ from math import ceil
 
 import numpy as np
 
+from linefill.executor import FIRST_ADDRESS
 from linefill.model.device import Device
+from linefill.model.ir import round_up
 from linefill.model.launch import Image
 from linefill.simulator.caches import granule, shift_of
 from linefill.simulator.engine import program
@@ -12,15 +14,11 @@ from linefill.simulator.engine.coalescer import INACTIVE, LINE_SLOTS, Coalescer,
 from linefill.simulator.engine.packer import PATTERNS, TILE_ROWS, Packer, Pattern
 from linefill.simulator.engine.program import RECORD_HEADER_WORDS, Example, Program, Region, Requests
 from linefill.simulator.engine.structs import zeros
-from linefill.simulator.scene import FIRST_ADDRESS, Scene
+from linefill.simulator.scene import Scene
 
 REQUESTS_AHEAD = 24  # how far a warp is executed ahead of its simulated time
 PAGE_BYTES = 4096
 LONGEST_LINE_BYTES = 128
-
-
-def _round_up(number: int, unit: int) -> int:
-    return ceil(number / unit) * unit
 
 
 class MemoryMap:
@@ -35,11 +33,11 @@ class MemoryMap:
         }
         end = max((buffer.address + buffer.size_bytes - FIRST_ADDRESS for buffer in scene.buffers), default=0)
         tile_overhang = TILE_ROWS * max(self.row_bytes.values(), default=0)
-        self.local_bytes = _round_up(machine.local_bytes, device.l1.line_bytes)
-        self.private_bytes = _round_up(machine.private_bytes, device.l1.max_access_bytes)
+        self.local_bytes = round_up(machine.local_bytes, device.l1.line_bytes)
+        self.private_bytes = round_up(machine.private_bytes, device.l1.max_access_bytes)
         groups = cores * scene.group_slots
-        self.local_start = _round_up(end + tile_overhang + 1, PAGE_BYTES)
-        self.private_start = _round_up(self.local_start + groups * self.local_bytes, PAGE_BYTES)
+        self.local_start = round_up(end + tile_overhang + 1, PAGE_BYTES)
+        self.private_start = round_up(self.local_start + groups * self.local_bytes, PAGE_BYTES)
         items = groups * machine.warps_per_group * device.warp_width
         scratch_end = self.private_start + items * self.private_bytes
         # Twice the scratch memory, since a generic pointer may be placed by the rule of another space.

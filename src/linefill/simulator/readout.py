@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from linefill.executor import FIRST_ADDRESS
 from linefill.model.profile import Sample
 from linefill.simulator import misses
 from linefill.simulator.engine.footprint import measure_lines
@@ -11,7 +12,7 @@ from linefill.simulator.engine.structs import view
 from linefill.simulator.extrapolation import Extrapolation, ratio
 from linefill.simulator.results import BufferCounts, Simulation, SiteCounts
 from linefill.simulator.sampling import Run
-from linefill.simulator.scene import FIRST_ADDRESS, Scene
+from linefill.simulator.scene import Scene
 
 
 def read_out(scene: Scene, run: Run) -> Simulation:

@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 from math import ceil
 
-from linefill.executor import Machine, Region
+from linefill.executor import FIRST_ADDRESS, Machine, Region
 from linefill.model.device import Device
 from linefill.model.ir import Kernel
 from linefill.model.launch import Launch
 from linefill.simulator.occupancy import Residency, residency
 from linefill.simulator.steps import Steps, build_steps
-
-FIRST_ADDRESS = 1 << 32  # of the first buffer; the engine counts from here
 
 
 @dataclass(frozen=True)
