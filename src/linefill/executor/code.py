@@ -16,14 +16,18 @@ class Code:
     machine_code: bytes
     warp_bytes: int
     waiting_masks: int
+    host_instructions: tuple[float, ...]  # roughly, for a whole warp in each segment
 
 
-def compile_code(kernel: Kernel, warp_width: int) -> Code:
+def compile_code(kernel: Kernel, warp_width: int, moves_data: bool = True) -> Code:
+    """Without `moves_data`, it computes only what reaches an address or a branch."""
+
     def make() -> Code:
-        plan = Plan(kernel, warp_width)
-        return Code(native.compile_object(write_module(plan)), plan.warp_bytes, len(plan.masks))
+        plan = Plan(kernel, warp_width, moves_data)
+        module, sizes = write_module(plan)
+        return Code(native.compile_object(module), plan.warp_bytes, len(plan.masks), tuple(sizes))
 
-    return stored("executor", (kernel.digest, warp_width, native.host()), make)
+    return stored("executor", (kernel.digest, warp_width, moves_data, native.host()), make)
 
 
 @lru_cache(maxsize=32)

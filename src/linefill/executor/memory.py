@@ -24,11 +24,14 @@ class Unseen(Enum):
     NOTHING = auto()  # it has no memory, and every access to it misses
 
 
+def has_aliases(launch: Launch) -> bool:
+    return any(isinstance(argument, Alias) for argument in launch.arguments.values())
+
+
 def steering_buffers(kernel: Kernel, launch: Launch) -> set[str]:
     """The front end traces contents as if no two arguments shared memory."""
     steering = set(kernel.address_buffers | kernel.branch_buffers)
-    has_aliases = any(isinstance(argument, Alias) for argument in launch.arguments.values())
-    return set(launch.arguments) if steering and has_aliases else steering
+    return set(launch.arguments) if steering and has_aliases(launch) else steering
 
 
 class LaunchMemory:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from linefill.executor import native
 from linefill.executor.code import compile_code, load
 from linefill.executor.codegen.accesses import record_words
-from linefill.executor.memory import LaunchMemory, Unseen
+from linefill.executor.memory import LaunchMemory, Unseen, has_aliases
 from linefill.executor.placement import Placement
 from linefill.executor.printing import PRINT_LIMIT_BYTES, print_calls, printed_text, record_layout
 from linefill.executor.regions import only_region
@@ -67,7 +67,7 @@ class Runner:
         self.begin = native.runtime().address("linefill_begin")
         self.advance = native.runtime().address("linefill_advance")
         self._describe_range()
-        self.group_state_bytes = self._describe_code()
+        self.group_state_bytes = self._describe_code(unseen is Unseen.CONTENTS or has_aliases(launch))
         self._describe_regions()
         self._describe_probes()
         self._make_print_buffer()
@@ -125,16 +125,18 @@ class Runner:
                 tables[x, y] = self.keep(np.stack([items % x, items // x % y, items // (x * y), items * 0]))
             fields.local_ids[cut_axes] = tables[x, y]
 
-    def _describe_code(self) -> int:
+    def _describe_code(self, moves_data: bool) -> int:
         """Returns the size of a group's state."""
-        code, fields = compile_code(self.kernel, self.device.warp_width), self.fields
+        code, fields = compile_code(self.kernel, self.device.warp_width, moves_data), self.fields
+        self.host_instructions = code.host_instructions
         self._loaded, fields.resume = load(code)
         fields.warp_bytes, fields.waiting_masks = code.warp_bytes, code.waiting_masks
         fields.frame_bytes = round_up(self.private_bytes, 8)
         fields.warps_offset = round_up(ctypes.sizeof(Group) + self.warps_per_group, 64)
         fields.local_offset = round_up(fields.warps_offset + self.warps_per_group * code.warp_bytes, 64)
         fields.frames_offset = round_up(fields.local_offset + self.placement.local_extent_bytes, 64)
-        return round_up(fields.frames_offset + self.launch.group_size * fields.frame_bytes, 64)
+        lanes = self.warps_per_group * self.device.warp_width  # idle ones may read their frames too
+        return round_up(fields.frames_offset + lanes * fields.frame_bytes, 64)
 
     def _describe_regions(self) -> None:
         self.fields.region_count = len(self.regions)

@@ -2,6 +2,7 @@
 
 import ctypes
 
+from linefill.executor.codegen.slicing import TOUCH
 from linefill.executor.codegen.writer import Writer, type_text
 from linefill.executor.regions import OFFSET_BITS, only_region
 from linefill.executor.state import Context, Memory
@@ -23,7 +24,7 @@ def write_access(writer: Writer, instruction: Instruction, number: int | None) -
     pointer = writer.compute(f"freeze i64 {pointer}")
     if instruction.callee:
         return _texel(writer, instruction, pointer, number or 0)
-    is_load = instruction.opcode == "load"
+    is_load = not instruction.access or instruction.access.kind == "load"
     size_bytes = instruction.access.size_bytes if instruction.access else stored_bytes(instruction.type)
     region = only_region(instruction, writer.plan.regions)
     limit = "size_bytes" if is_load else "writable_bytes"
@@ -34,10 +35,10 @@ def write_access(writer: Writer, instruction: Instruction, number: int | None) -
     if number is not None:
         _record(writer, number, pointer)
         writer.misses[writer.in_lanes].append(miss)
-    if instruction.opcode in ("atomicrmw", "cmpxchg"):
-        address = writer.compute(
-            f"and i64 {address}, {-size_bytes}"
-        )  # a misaligned atomic traps on some hosts
+    if instruction.opcode == TOUCH:
+        return ""
+    if instruction.opcode in ("atomicrmw", "cmpxchg"):  # which trap on some hosts if they are misaligned
+        address = writer.compute(f"and i64 {address}, {-size_bytes}")
     host = writer.compute(f"inttoptr i64 {address} to ptr")
     spare = writer.address_of(Context, "zeros" if is_load else "sink")
     return _operation(
@@ -101,9 +102,7 @@ def _record(writer: Writer, number: int, pointer: str) -> None:
     width = writer.plan.warp_width
     row = writer.at("%queue", 8 * record_words(number, width))
     if writer.in_lanes:
-        writer.do(
-            f"store i64 {pointer}, ptr {writer.compute(f'getelementptr i64, ptr {row}, i64 {writer.lane}')}"
-        )
+        writer.store_row("i64", pointer, row, 8, spares_idle=False)
         return
     first = writer.compute(f"insertelement <1 x i64> poison, i64 {pointer}, i32 0")
     copies = writer.compute(

@@ -1,17 +1,18 @@
 """Assembles each segment's function, and the module that holds them."""
 
+from contextlib import suppress
 from functools import reduce
 
 from linefill.executor.codegen import control
 from linefill.executor.codegen.accesses import record_words, write_access
 from linefill.executor.codegen.liveness import members
 from linefill.executor.codegen.operations import write_operation
-from linefill.executor.codegen.plan import Plan
+from linefill.executor.codegen.plan import Plan, slow_weight, stride_of
 from linefill.executor.codegen.support import support_for_host
-from linefill.executor.codegen.uniformity import RUNTIME_PREFIX, acts_for_each_lane
+from linefill.executor.codegen.uniformity import acts_for_each_lane
+from linefill.executor.codegen.widening import NeedsScalarLanes, WideWriter, lanes_at_once
 from linefill.executor.codegen.writer import Writer, type_text
 from linefill.executor.state import Group, Status
-from linefill.frontend import primitives
 from linefill.model.ir import Instruction, Operand
 
 _RUNTIME = """
@@ -24,33 +25,32 @@ declare void @linefill_hand_over(ptr, ptr, i64) nounwind
 declare void @linefill_sub_group_barrier(ptr, ptr, i64) nounwind
 """
 _NOT_WRITTEN = ("phi", "alloca", "fence", "br", "switch", "ret", "unreachable")
-_CALL_WEIGHT = 16
 
 
-def write_module(plan: Plan) -> str:
-    functions = (_Function(plan, index).text() for index in range(len(plan.segments)))
-    return "\n".join(
-        [str(support_for_host(plan.kernel.support)), _RUNTIME, control.entry_points(plan), *functions]
-    )
+def write_module(plan: Plan) -> tuple[str, list[float]]:
+    """Its text, and for each segment about how many of the host's instructions a whole warp takes."""
+    functions = [_written(plan, index) for index in range(len(plan.segments))]
+    parts = [str(support_for_host(plan.kernel.support)), _RUNTIME, control.entry_points(plan)]
+    return "\n".join([*parts, *(text for text, _ in functions)]), [size for _, size in functions]
 
 
-def _weight(instruction: Instruction) -> int:
-    """Towards the runaway limit. Slow calls count for more, so that any endless loop ends about as soon."""
-    callee = instruction.callee
-    is_quick = callee is None or callee in primitives.PURE or callee.startswith(("llvm.", RUNTIME_PREFIX))
-    return 1 if is_quick else _CALL_WEIGHT
+def _written(plan: Plan, index: int) -> tuple[str, float]:
+    if lanes_at_once(plan.warp_width) > 1:
+        with suppress(NeedsScalarLanes):
+            return _Function(WideWriter(plan, index)).written()
+    return _Function(Writer(plan, index)).written()
 
 
 class _Function:
-    def __init__(self, plan: Plan, index: int) -> None:
-        self._plan, self._index, self._segment = plan, index, plan.segments[index]
-        self._writer = Writer(plan, index)
-        self._divergent = plan.uniformity.divergent[index]
+    def __init__(self, writer: Writer) -> None:
+        self._writer, self._plan = writer, writer.plan
+        self._index, self._segment = writer.index, writer.segment
+        self._divergent = writer.plan.uniformity.divergent[writer.index]
         self._choices: dict[int, str] = {}  # by successor: i1, the lane goes there
         self._gathered: dict[str, str] = {}  # i64 values that are ORed over the lanes, by the result's name
         self._after: list[str] = []
 
-    def text(self) -> str:
+    def written(self) -> tuple[str, float]:
         self._write_instructions()
         self._write_choices()
         self._write_values()
@@ -59,7 +59,9 @@ class _Function:
         shared = [line for line in self._writer.shared if " = alloca " not in line]
         header = f"define internal {control.CONVENTION} i64 @segment.{self._index}({control.PARAMETERS})"
         lines = [*allocas, *self._opening(), *shared, *self._lanes(), *self._after, *ending]
-        return "\n".join([f"{header} nounwind noinline {{\nentry:", *lines, "}"])
+        rounds = self._plan.warp_width // self._writer.step
+        size = len(shared) + rounds * (len(self._writer.each) + slow_weight(self._segment))
+        return "\n".join([f"{header} nounwind noinline {{\nentry:", *lines, "}"]), size
 
     def _write_instructions(self) -> None:
         plan, writer = self._plan, self._writer
@@ -110,9 +112,11 @@ class _Function:
             if liveness.at_start[target] >> liveness.numbers[phi.name] & 1:
                 stores.append((phi, self._assigned(target, phi, operand)))
         for holder, value in stores:
-            lines = writer.each if plan.is_varying(holder.name) else self._after
-            place = writer.place(holder.name, holder.type)
-            lines.append(f"store {type_text(holder.type)} {value}, ptr {place}, align 1")
+            type_, place = type_text(holder.type), writer.place(holder.name)
+            if plan.is_varying(holder.name):
+                writer.store_row(type_, value, place, stride_of(holder.type))
+            else:
+                self._after.append(f"store {type_} {value}, ptr {place}, align 1")
 
     def _assigned(self, target: int, phi: Instruction, operand: Operand) -> str:
         """Lanes that go elsewhere keep the old value, if they need it."""
@@ -138,7 +142,7 @@ class _Function:
             f"%status = select i1 %spent, i64 {Status.RAN_AWAY.value}, i64 {Status.QUEUE_FULL.value}",
             *control.pause("pause", self._index, "%status", "%queue"),
             "start:",
-            f"%fuel.left = sub i64 %fuel, {sum(map(_weight, self._segment.instructions))}",
+            f"%fuel.left = sub i64 %fuel, {self._plan.weights[self._index]}",
             "store i64 %fuel.left, ptr %fuel.at",
             f"store i64 {self._index}, ptr %queue",
             "%mask.at = getelementptr i64, ptr %queue, i64 1",
@@ -147,8 +151,8 @@ class _Function:
         ]
 
     def _lanes(self) -> list[str]:
-        body = self._writer.each
-        if not body and not self._gathered:
+        body, step = self._writer.each, self._writer.step
+        if not self._writer.has_lane_work:
             return []
         if self._plan.warp_width == 1:
             return [*body, *(f"{name} = add i64 {value}, 0" for name, value in self._gathered.items())]
@@ -156,11 +160,12 @@ class _Function:
             "br label %lanes\nlanes:",
             "%left = phi i64 [ %mask, %start ], [ %left.after, %lanes ]",
             *(f"{name}.before = phi i64 [ 0, %start ], [ {name}, %lanes ]" for name in self._gathered),
-            "%lane = call i64 @llvm.cttz.i64(i64 %left, i1 true)",
+            "%lowest = call i64 @llvm.cttz.i64(i64 %left, i1 true)",
+            f"%lane = and i64 %lowest, {-step}",
             *body,
             *(f"{name} = or i64 {name}.before, {value}" for name, value in self._gathered.items()),
-            "%left.less = add i64 %left, -1",
-            "%left.after = and i64 %left, %left.less",
+            "%later = " + ("add i64 %left, -1" if step == 1 else f"shl i64 {-1 << step}, %lane"),
+            "%left.after = and i64 %left, %later",
             "%lanes.more = icmp ne i64 %left.after, 0",
             "br i1 %lanes.more, label %lanes, label %lanes.done\nlanes.done:",
         ]
@@ -169,12 +174,13 @@ class _Function:
         """If an access missed its region, the runtime finds out which."""
         writer, counts = self._writer, []
         for in_lanes, misses in writer.misses.items():
+            if not misses:
+                continue
             writer.select(in_lanes)
-            if misses:
-                widened = [writer.compute(f"zext i1 {miss} to i64") for miss in misses]
-                counts.append(reduce(lambda left, right: writer.compute(f"add i64 {left}, {right}"), widened))
-        if writer.misses[True]:
-            self._gathered["%missed"], counts[-1] = counts[-1], "%missed"
+            any_miss = reduce(lambda left, right: writer.compute(f"or i1 {left}, {right}"), misses)
+            if in_lanes:
+                self._gathered["%missed"] = writer.lane_bits(any_miss)
+            counts.append("%missed" if in_lanes else writer.compute(f"zext i1 {any_miss} to i64"))
         if not counts:
             return []
         return [
@@ -206,7 +212,6 @@ class _Function:
         rest, masks = "%mask", {}
         for target in gathered:
             masks[target] = f"%taking{target}"
-            bit = writer.compute(f"zext i1 {self._choices[target]} to i64")
-            self._gathered[masks[target]] = writer.compute(f"shl i64 {bit}, %lane")
+            self._gathered[masks[target]] = writer.lane_bits(self._choices[target])
             rest = writer.compute(f"xor i64 {rest}, {masks[target]}", lines)
         return lines + control.go_apart(self._plan, self._index, masks | {last: rest}, "go")

@@ -100,7 +100,8 @@ def _lane_read(writer: Writer, value: Operand, lane: Operand) -> str:
         return writer.value(value)
     number = writer.compute(f"zext i32 {writer.compute(f'freeze {writer.typed(lane)}')} to i64")
     number = writer.compute(f"urem i64 {number}, {writer.plan.warp_width}")
-    return writer.compute(f"load i64, ptr {writer.place(value.name, value.type, number)}, align 1")
+    entry = writer.compute(f"getelementptr i64, ptr {writer.place(value.name)}, i64 {number}")
+    return writer.compute(f"load i64, ptr {entry}, align 1")
 
 
 def _print(writer: Writer, instruction: Instruction) -> str:

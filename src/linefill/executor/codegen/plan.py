@@ -5,14 +5,23 @@ from collections import defaultdict
 from itertools import accumulate
 
 from linefill.executor.codegen.liveness import Liveness, members
-from linefill.executor.codegen.uniformity import Uniformity
+from linefill.executor.codegen.slicing import sliced
+from linefill.executor.codegen.uniformity import RUNTIME_PREFIX, Uniformity
 from linefill.executor.printing import print_calls
 from linefill.executor.regions import region_numbers
-from linefill.executor.segments import split
+from linefill.executor.segments import Segment, split
 from linefill.executor.state import Warp
 from linefill.frontend import primitives
 from linefill.frontend.llvm_text.types import stored_bytes
 from linefill.model.ir import Kernel, Type, round_up
+
+_CALL_WEIGHT = 15
+
+
+def slow_weight(segment: Segment) -> int:
+    """What its slow calls cost beyond one instruction each."""
+    callees = (i.callee for i in segment.instructions if i.callee and i.callee not in primitives.PURE)
+    return _CALL_WEIGHT * sum(not callee.startswith(("llvm.", RUNTIME_PREFIX)) for callee in callees)
 
 
 def stride_of(type_: Type) -> int:
@@ -20,10 +29,13 @@ def stride_of(type_: Type) -> int:
 
 
 class Plan:
-    def __init__(self, kernel: Kernel, warp_width: int) -> None:
+    def __init__(self, kernel: Kernel, warp_width: int, moves_data: bool = True) -> None:
         self.kernel = kernel
         self.warp_width = warp_width
-        self.segments = split(kernel.function)
+        whole = split(kernel.function)
+        self.segments = whole if moves_data else sliced(whole)
+        # Towards the runaway limit. Slow calls count for more, so that any endless loop ends about as soon.
+        self.weights = [len(segment.instructions) + slow_weight(segment) for segment in whole]
         self.first_probes = [0, *accumulate(len(segment.accesses) for segment in self.segments)]
         self.regions = region_numbers(kernel)
         self.spaces = self._spaces()

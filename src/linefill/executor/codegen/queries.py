@@ -45,8 +45,12 @@ def _by_axis(writer: Writer, name: str, axis: str) -> str:
     items = writer.hoist(f"mul i64 {writer.field(Context, 'warps_per_group')}, {writer.plan.warp_width}")
     start = make(f"add i64 {make(f'mul i64 {items}, {axis}')}, {writer.field(Warp, 'first_item')}")
     row = make(f"getelementptr i32, ptr {writer.field(Group, 'local_ids', 'ptr')}, i64 {start}")
-    address = writer.compute(f"getelementptr i32, ptr {row}, i64 {writer.lane}")
-    local_id = writer.compute(f"zext i32 {writer.compute(f'load i32, ptr {address}')} to i64")
+    if axis.isdigit():
+        local_id = writer.load_row("i32", row, 4)
+    else:
+        address = writer.compute(f"getelementptr i32, ptr {row}, i64 {writer.lane}")
+        local_id = writer.compute(f"load i32, ptr {address}")
+    local_id = writer.compute(f"zext i32 {local_id} to i64")
     if name == "get_local_id":
         return local_id
     return writer.compute(f"add i64 {_entry(writer, Group, 'first', axis)}, {local_id}")

@@ -7,18 +7,23 @@ elsewhere still needs its old value, so the two questions are answered together.
 from collections import defaultdict
 
 from linefill.executor.codegen.liveness import Liveness, members
+from linefill.executor.codegen.slicing import TOUCH
 from linefill.executor.segments import Segment
 from linefill.frontend import primitives
-from linefill.model.ir import Instruction
+from linefill.model.ir import Access, Instruction
 
 RUNTIME_PREFIX = "linefill_"  # a call to the C runtime, which is made for each lane
 
 _FOR_EACH_LANE = frozenset((*primitives.LANE_QUERIES, primitives.LANE_READ, "printf"))
 
 
+def _data_access(instruction: Instruction) -> Access | None:
+    return None if instruction.opcode == TOUCH else instruction.access
+
+
 def acts_for_each_lane(instruction: Instruction) -> bool:
     """Whether it must run once for each lane even if its operands are uniform."""
-    if access := instruction.access:
+    if access := _data_access(instruction):
         return (
             access.kind != "load"
             or access.volatile
@@ -54,7 +59,7 @@ class Uniformity:
         """Uniform instructions run before the lanes' own, so a load must not pass a store that way."""
         names, has_written = [], False
         for instruction in segment.instructions:
-            access = instruction.access
+            access = _data_access(instruction)
             is_unsafe = access is not None and (
                 has_written or not self._private_roots.isdisjoint(access.roots)
             )

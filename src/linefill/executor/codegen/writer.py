@@ -31,11 +31,10 @@ class Writer:
         self.shared: list[str] = []
         self.each: list[str] = []
         self.lines = self.shared
+        self.step = 1  # how many lanes a round of `each` takes
         self.lane = "0" if plan.warp_width == 1 else "%lane"
-        self.misses: dict[bool, list[str]] = {
-            False: [],
-            True: [],
-        }  # by `in_lanes`: i1, an access is out of bounds
+        # By `in_lanes`: i1 values that say that an access is out of bounds.
+        self.misses: dict[bool, list[str]] = {False: [], True: []}
         self._values: dict[str | None, str] = {}
         self._hoisted: dict[str, str] = {}
         self._numbers = count()
@@ -43,6 +42,10 @@ class Writer:
     @property
     def in_lanes(self) -> bool:
         return self.lines is self.each
+
+    @property
+    def has_lane_work(self) -> bool:
+        return bool(self.each)
 
     def select(self, in_lanes: bool) -> None:
         self.lines = self.each if in_lanes else self.shared
@@ -74,13 +77,22 @@ class Writer:
         """The work-item's linear id in its group."""
         return self.compute(f"add i64 {self.field(Warp, 'first_item')}, {self.lane}")
 
-    def place(self, name: str | None, type_: Type, lane: str | None = None) -> str:
-        start = self.at("%warp", self.plan.places[name])
-        if not self.plan.is_varying(name):
-            return start
-        return self.compute(
-            f"getelementptr [{stride_of(type_)} x i8], ptr {start}, i64 {lane or self.lane}", self.each
-        )
+    def place(self, name: str | None) -> str:
+        """Of a uniform value, or of the start of a varying one's row."""
+        return self.at("%warp", self.plan.places[name])
+
+    def load_row(self, type_: str, start: str, stride: int) -> str:
+        """The lane's entry of a row."""
+        return self.compute(f"load {type_}, ptr {self._entry(start, stride)}, align 1", self.each)
+
+    def store_row(self, type_: str, value: str, start: str, stride: int, spares_idle: bool = True) -> None:
+        """Without `spares_idle`, the entries of idle lanes may be lost."""
+        self.each.append(f"store {type_} {value}, ptr {self._entry(start, stride)}, align 1")
+
+    def lane_bits(self, truth: str) -> str:
+        """A mask that has the lane's bit if an i1 value is true."""
+        bit = self.compute(f"zext i1 {truth} to i64", self.each)
+        return self.compute(f"shl i64 {bit}, {self.lane}", self.each)
 
     def define(self, name: str | None, value: str) -> None:
         self._values[name] = value
@@ -94,6 +106,9 @@ class Writer:
     def rewritten(self, text: str) -> str:
         """The kernel's IR with its values named as they are here."""
         return _WORD.sub(self._word, for_host(text))
+
+    def _entry(self, start: str, stride: int) -> str:
+        return self.compute(f"getelementptr [{stride} x i8], ptr {start}, i64 {self.lane}", self.each)
 
     def _word(self, found: re.Match[str]) -> str:
         word = found[0]
@@ -116,5 +131,6 @@ class Writer:
         if name not in plan.places:
             return name  # a type
         type_ = plan.liveness.values[plan.liveness.numbers[name]].type
-        lines = self.each if plan.is_varying(name) else self.shared
-        return self.compute(f"load {type_text(type_)}, ptr {self.place(name, type_)}, align 1", lines)
+        if plan.is_varying(name):
+            return self.load_row(type_text(type_), self.place(name), stride_of(type_))
+        return self.compute(f"load {type_text(type_)}, ptr {self.place(name)}, align 1", self.shared)
