@@ -4,7 +4,15 @@ import numpy as np
 
 from linefill.model import device
 from linefill.simulator.caches import build_cache, build_shadow, granule, shift_of
-from linefill.simulator.engine.core import L1, LINE_LOCKS, QUEUED_STORES, Core, Miss, QueuedStore
+from linefill.simulator.engine.core import (
+    L1,
+    LINE_LOCKS,
+    QUEUED_STORES,
+    WATCHED_CORE,
+    Core,
+    Miss,
+    QueuedStore,
+)
 from linefill.simulator.engine.dram import WAITS, Clock, Dram
 from linefill.simulator.engine.footprint import UNLIMITED, USE_BATCH, Extent, Footprint, Line, Use
 from linefill.simulator.engine.gpu import Coming, Dispatcher, Gpu, Group
@@ -34,6 +42,7 @@ def build_gpu(scene: Scene, plan: Plan) -> Gpu:
     cores = zeros(Core, plan.cores)
     cores["number"] = np.arange(plan.cores)
     cores["partition"] = cores["number"] % figures.l2.partitions
+    cores["loads_in_full"] = (cores["number"] == WATCHED_CORE) | l1.allocates_on_arrival
     cores["free_warps"], cores["free_groups"], cores["starting_slot"] = (
         scene.residency.warps,
         scene.group_slots,

@@ -4,8 +4,9 @@ from math import log2
 
 from linefill.model import device
 from linefill.simulator.engine.cache import EMPTY, MODULO, SCATTERED, WORD_BYTES, XOR, Cache, Granule, Way
+from linefill.simulator.engine.intrinsics import VECTOR_ITEMS
 from linefill.simulator.engine.shadow import Band, Causes, Node, Shadow
-from linefill.simulator.engine.structs import zeros
+from linefill.simulator.engine.structs import I32, U32, zeros
 
 SET_INDEXES = {"modulo": MODULO, "scattered": SCATTERED, "xor": XOR}
 CURVE_DOUBLINGS = range(-4, 6)  # the sizes on a miss-ratio curve, about the real one
@@ -32,8 +33,9 @@ def build_cache(figures: device.Cache, size_bytes: int, copies: int) -> Cache:
         sets -= sets > 2 and sets % 2 == 0
     set_bits = zeros(int, len(figures.set_bits))
     set_bits[:] = [sum(1 << bit for bit in set(bits)) >> line_shift for bits in figures.set_bits]
-    keys = zeros(int, copies * sets * figures.ways)
-    keys[:] = EMPTY
+    places = copies * sets * figures.ways
+    tags = zeros(I32, places + VECTOR_ITEMS)
+    tags[:] = EMPTY
     return Cache(
         line_shift=line_shift,
         sector=granule(figures.sector_bytes, figures.line_bytes),
@@ -48,8 +50,9 @@ def build_cache(figures: device.Cache, size_bytes: int, copies: int) -> Cache:
         set_bits=set_bits,
         latency=figures.latency_cycles,
         cycles_per_byte=1 / figures.bytes_per_cycle,
-        keys=keys,
-        ways=zeros(Way, len(keys)),
+        tags=tags,
+        stamps=zeros(U32, len(tags)),
+        ways=zeros(Way, places),
     )
 
 

@@ -11,6 +11,7 @@ from linefill.model.launch import Image
 from linefill.simulator.caches import granule, shift_of
 from linefill.simulator.engine import program
 from linefill.simulator.engine.coalescer import INACTIVE, LINE_SLOTS, Coalescer, Port
+from linefill.simulator.engine.intrinsics import VECTOR_ITEMS
 from linefill.simulator.engine.packer import PATTERNS, TILE_ROWS, Packer, Pattern
 from linefill.simulator.engine.program import RECORD_HEADER_WORDS, Example, Program, Region, Requests
 from linefill.simulator.engine.structs import zeros
@@ -97,7 +98,7 @@ def operations_per_warp(scene: Scene) -> int:
 
 def build_packer(scene: Scene, memory: MemoryMap, group_slots: int) -> Packer:
     machine, steps, width = scene.machine, scene.steps, scene.device.warp_width
-    queue = zeros(int, queue_words(scene) + RECORD_HEADER_WORDS + int(steps.segments["rows"].max()) * width)
+    queue = zeros(int, queue_words(scene) + RECORD_HEADER_WORDS + int(steps.segments["rows"].max()) * width + VECTOR_ITEMS)
     example_addresses = np.full(len(steps.steps) * width, INACTIVE)
     lines_per_request = 2 * width
     ports, states = _ports(scene.device), zeros(int, group_slots * machine.group_state_bytes // 8 + 1)
@@ -136,7 +137,7 @@ def build_packer(scene: Scene, memory: MemoryMap, group_slots: int) -> Packer:
         operations_per_warp=operations_per_warp(scene),
         patterns=zeros(Pattern, PATTERNS),
         shapes=zeros(Requests, PATTERNS + 1),
-        distances=zeros(int, PATTERNS * width),
+        distances=zeros(int, PATTERNS * width + VECTOR_ITEMS),
         pattern_lines=zeros(int, PATTERNS * lines_per_request),
         lines_per_request=lines_per_request,
     )

@@ -12,7 +12,7 @@ from linefill.model.settings import Settings
 from linefill.simulator.assembly import build_gpu
 from linefill.simulator.engine.gpu import Gpu
 from linefill.simulator.engine.structs import view
-from linefill.simulator.engine.timing import simulate
+from linefill.simulator.engine.timing import complete_footprint, simulate
 from linefill.simulator.plan import Plan, choose_groups, every_row, whole_launch
 from linefill.simulator.scene import Scene
 from linefill.simulator.survey import SLICE_EFFORT, Survey, glimpse, survey_groups, visit_groups
@@ -98,13 +98,10 @@ def _advance(gpu: Gpu, budget: float, work: float, progress: Progress) -> bool:
     """Returns whether the run has ended."""
     simulate(gpu, 0)  # starts the first wave, which must not use up a small budget
     budget += _spent(gpu)
-    while True:
-        spent = _spent(gpu)
-        if simulate(gpu, min(spent + SLICE_EFFORT, budget)):
-            return True
-        if spent + SLICE_EFFORT >= budget:
-            return False
+    while not (ended := simulate(gpu, min(_spent(gpu) + SLICE_EFFORT, budget))) and _spent(gpu) < budget:
         progress("Simulating", min(gpu.work / max(work, 1), 1))
+    complete_footprint(gpu)
+    return ended
 
 
 def _repeat(scene: Scene, plan: Plan, first: Gpu, work: float, progress: Progress) -> Gpu:

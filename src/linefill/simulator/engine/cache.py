@@ -1,14 +1,21 @@
 """A sectored, set-associative cache with LRU replacement. Parts of a line are masks of its 4-byte words."""
 
-from linefill.simulator.engine.native import count_bits, inlined
-from linefill.simulator.engine.structs import U16, U32, Array, Struct
+from linefill.simulator.engine.intrinsics import (
+    VECTOR_ITEMS,
+    count_bits,
+    equal_items,
+    furthest_below,
+    lowest_bit,
+)
+from linefill.simulator.engine.native import inlined
+from linefill.simulator.engine.structs import I32, U16, U32, Array, Struct
 
 WORD_SHIFT = 2
 WORD_BYTES = 1 << WORD_SHIFT
 MODULO, SCATTERED, XOR = range(3)
-EMPTY = -1 << 32  # the key of a way that holds no line
+NOWHERE = -1  # in place of a way
+EMPTY = -1  # the tag of a way that holds no line
 LOW_HALF = 0xFFFFFFFF
-PLACE_BITS = 28
 # Multiplying by 2^32 over the golden ratio spreads any run of evenly spaced numbers almost evenly.
 GOLDEN = 0x9E3779B1
 
@@ -47,7 +54,8 @@ class Cache(Struct):
     latency: float
     cycles_per_byte: float
     clock: int
-    keys: Array[int]  # each way's line in the high half, and the clock of its last use in the low half
+    tags: Array[I32]  # each way's line
+    stamps: Array[U32]  # the low half of the clock at each way's last use
     ways: Array[Way]
 
 
@@ -102,47 +110,50 @@ def first_place(cache: Cache, copy: int, line: int) -> int:
 
 
 @inlined
-def rank(cache: Cache, place: int, line: int) -> int:
-    """Highest for the line itself, then by age. The age stays right when the clock's low half wraps."""
-    key = cache.keys[place]
-    return (key >> 32 == line) << 62 | ((cache.clock - key) & LOW_HALF) << PLACE_BITS | place
-
-
-@inlined
-def look_up(cache: Cache, copy: int, line: int) -> int:
-    """The place of the way that holds the line, or else of the way that it should replace."""
-    place = first_place(cache, copy, line)
-    end, best = place + cache.associativity, 0
-    while place + 4 <= end:  # no branch depends on the lines, since the host could not predict it
-        first_pair = max(rank(cache, place, line), rank(cache, place + 1, line))
-        best = max(best, first_pair, max(rank(cache, place + 2, line), rank(cache, place + 3, line)))
-        place += 4
+def find(cache: Cache, first: int, line: int) -> int:
+    """The place of the line in the set that starts at `first`, or NOWHERE."""
+    place, end = first, first + cache.associativity
     while place < end:
-        best = max(best, rank(cache, place, line))
-        place += 1
-    return best & ((1 << PLACE_BITS) - 1)
+        equal = equal_items(cache.tags, place, line)
+        if equal:
+            place += lowest_bit(equal)
+            return place if place < end else NOWHERE
+        place += VECTOR_ITEMS
+    return NOWHERE
 
 
 @inlined
-def line_at(cache: Cache, place: int) -> int:
-    return cache.keys[place] >> 32
+def oldest(cache: Cache, first: int) -> int:
+    place, end, greatest_age, found = first, first + cache.associativity, -1, first
+    while place < end:
+        age, way = furthest_below(cache.stamps, place, end - place, cache.clock)
+        found, greatest_age = place + way if age > greatest_age else found, max(age, greatest_age)
+        place += VECTOR_ITEMS
+    return found
 
 
 @inlined
-def use(cache: Cache, place: int, line: int) -> None:
+def place_of(cache: Cache, copy: int, line: int) -> int:
+    return find(cache, first_place(cache, copy, line), line)
+
+
+@inlined
+def touch(cache: Cache, place: int) -> None:
     cache.clock += 1
-    cache.keys[place] = line << 32 | (cache.clock & LOW_HALF)
+    cache.stamps[place] = cache.clock
 
 
 @inlined
-def clear(way: Way) -> None:
+def replace_line(cache: Cache, place: int, line: int) -> None:
+    way = cache.ways[place]
+    cache.tags[place] = line
     way.valid = way.arriving = way.dirty = way.used = way.read_in = 0
 
 
 @inlined
 def invalidate(cache: Cache, place: int) -> None:
-    clear(cache.ways[place])
-    cache.keys[place] = EMPTY | ((cache.clock - (LOW_HALF >> 1)) & LOW_HALF)
+    replace_line(cache, place, EMPTY)
+    cache.stamps[place] = cache.clock - (LOW_HALF >> 1)
 
 
 @inlined

@@ -8,7 +8,8 @@ from linefill.simulator.engine.cache import (
     count_parts,
     spread,
 )
-from linefill.simulator.engine.native import compiled, count_bits, inlined
+from linefill.simulator.engine.intrinsics import count_bits
+from linefill.simulator.engine.native import compiled, inlined
 from linefill.simulator.engine.program import ATOMIC, BANKED, LOAD, Requests, Step
 from linefill.simulator.engine.structs import Array, Struct
 

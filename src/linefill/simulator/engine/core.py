@@ -1,8 +1,6 @@
 """A core's busy units, and the state of the L1s."""
 
-from linefill.simulator.engine.cache import (
-    Cache,
-)
+from linefill.simulator.engine.cache import Cache
 from linefill.simulator.engine.l2 import L2, Unit
 from linefill.simulator.engine.shadow import Shadow
 from linefill.simulator.engine.structs import I32, U32, Array, Struct
@@ -16,6 +14,7 @@ QUEUED_STORES = 16
 class Core(Struct):
     number: int
     partition: int
+    loads_in_full: bool  # whether even its hits need more than a look-up
     now: float
     issue_until: float
     slow_until: float

@@ -1,8 +1,9 @@
 """Which lines of which buffer were ever touched, and how a sample's first touches stand for the launch's."""
 
 from linefill.simulator.engine.cache import WORD_BYTES, Granule, count_parts
-from linefill.simulator.engine.native import compiled, count_bits, entry_point, inlined
-from linefill.simulator.engine.structs import U16, U32, Array, Struct, prefetch
+from linefill.simulator.engine.intrinsics import count_bits, prefetch
+from linefill.simulator.engine.native import compiled, entry_point, inlined
+from linefill.simulator.engine.structs import U16, U32, Array, Struct
 
 UNLIMITED = 1e30
 USE_BATCH = 256

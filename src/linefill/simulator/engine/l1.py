@@ -2,43 +2,67 @@
 
 from linefill.simulator.engine.cache import (
     LOW_HALF,
+    NOWHERE,
+    Cache,
     Way,
-    clear,
     count_parts,
     fill,
+    find,
+    first_place,
     invalidate,
-    line_at,
-    look_up,
     missing_sectors,
+    oldest,
+    place_of,
+    replace_line,
     spread,
-    use,
+    touch,
     whole_parts,
 )
 from linefill.simulator.engine.core import L1, LINE_LOCKS, WATCHED_CORE, WRITE_BACK, WRITE_EVICT, Core, Miss
+from linefill.simulator.engine.intrinsics import count_bits
 from linefill.simulator.engine.l2 import occupy
 from linefill.simulator.engine.link import next_miss, note_used, send_miss, send_store
-from linefill.simulator.engine.native import compiled, count_bits, inlined
+from linefill.simulator.engine.native import compiled, inlined
 from linefill.simulator.engine.program import ATOMIC, LOAD
 from linefill.simulator.engine.shadow import follows, note_access, note_eviction, note_load
 from linefill.simulator.engine.structs import Array
 
 
 @inlined
-def bring_in(l1: L1, core: Core, step: int, line: int, words: int, time: float) -> Way:
+def hand_in_uses(l1: L1, core: int, place: int) -> None:
+    """The footprint learns which words of a line were used when the line leaves, or the run ends."""
+    used = l1.cache.ways[place].used
+    if used:
+        note_used(l1, core, l1.cache.tags[place], used)
+
+
+@inlined
+def make_room(l1: L1, core: Core, step: int, first: int, line: int, time: float) -> int:
+    """Gives the line the oldest way of the set that starts at `first`, and returns its place."""
     cache = l1.cache
-    place = look_up(cache, core.number, line)
-    way, old_line = cache.ways[place], line_at(cache, place)
-    if old_line != line:
-        if way.dirty:
-            send_store(l1, core, way.writer, old_line, way.dirty, time)
-        if core.number == WATCHED_CORE:
-            note_eviction(l1.shadow, old_line, l1.l2.steps[step].buffer)
-        clear(way)
-    use(cache, place, line)
-    if words & ~way.used:
-        way.used |= words
-        note_used(l1, core.number, line, words)
-    return way
+    place = oldest(cache, first)
+    way, old_line = cache.ways[place], cache.tags[place]
+    if way.dirty:
+        send_store(l1, core, way.writer, old_line, way.dirty, time)
+    if core.number == WATCHED_CORE:
+        note_eviction(l1.shadow, old_line, l1.l2.steps[step].buffer)
+    hand_in_uses(l1, core.number, place)
+    replace_line(cache, place, line)
+    return place
+
+
+@inlined
+def use(cache: Cache, place: int, words: int) -> Way:
+    touch(cache, place)
+    cache.ways[place].used |= words
+    return cache.ways[place]
+
+
+@inlined
+def bring_in(l1: L1, core: Core, step: int, line: int, words: int, time: float) -> Way:
+    first = first_place(l1.cache, core.number, line)
+    place = find(l1.cache, first, line)
+    return use(l1.cache, make_room(l1, core, step, first, line, time) if place == NOWHERE else place, words)
 
 
 @inlined
@@ -78,9 +102,9 @@ def load_on_arrival(l1: L1, core: Core, step: int, line: int, words: int, time: 
             admit(l1, core, miss)
         elif miss.line == line and miss.words & words:
             done, coming = max(done, miss.end), coming | miss.words
-    place = look_up(l1.cache, core.number, line)
-    if line_at(l1.cache, place) == line:
-        coming |= bring_in(l1, core, step, line, words, time).valid
+    place = place_of(l1.cache, core.number, line)
+    if place != NOWHERE:
+        coming |= use(l1.cache, place, words).valid
     else:
         note_used(l1, core.number, line, words)
     missing = whole_parts(l1.cache.sector, words & ~coming)
@@ -96,33 +120,44 @@ def load_on_arrival(l1: L1, core: Core, step: int, line: int, words: int, time: 
 def room_for_misses(l1: L1, core: Core, entries: Array[int], first: int, count: int) -> float:
     """When the core can take the first miss among a load's lines."""
     for index in range(first, first + count):
-        line = entries[index] >> 32
-        if line_at(l1.cache, look_up(l1.cache, core.number, line)) != line:
+        if place_of(l1.cache, core.number, entries[index] >> 32) == NOWHERE:
             return next_miss(l1, core).end
     return 0.0
 
 
-@inlined
-def load(l1: L1, core: Core, step: int, entry: int, time: float) -> float:
-    """Returns when the data is in the work-items' registers."""
-    line, words = entry >> 32, entry & LOW_HALF
+@compiled
+def load_in_full(l1: L1, core: Core, step: int, line: int, words: int, time: float) -> float:
     if l1.allocates_on_arrival:
         done, missing = load_on_arrival(l1, core, step, line, words, time)
     else:
         done, missing = load_now(l1, core, step, line, words, time)
     if core.number == WATCHED_CORE and follows(l1.shadow, line):
         note_load(l1.shadow, line, words, missing, step, l1.l2.steps[step].buffer)
-    if done > time + l1.cache.latency:
+    return done
+
+
+@inlined
+def load(l1: L1, core: Core, step: int, entry: int, time: float) -> float:
+    """Returns when the data is in the L1. A plain hit, which most loads are, takes a short way."""
+    line, words, cache = entry >> 32, entry & LOW_HALF, l1.cache
+    place = place_of(cache, core.number, line)
+    if place == NOWHERE or words & ~cache.ways[place].valid or core.loads_in_full:
+        done = load_in_full(l1, core, step, line, words, time)
+    else:
+        way = use(cache, place, words)
+        done = way.ready * (words & way.arriving != 0)  # the host could not predict a branch
+    if l1.reissue_cycles and done > time + cache.latency:
         core.pipe_until += l1.reissue_cycles
         core.pipe_cycles += l1.reissue_cycles
         l1.l2.traffic[step].reissue_cycles += l1.reissue_cycles
-    return max(done, time + l1.cache.latency)
+    return done
 
 
 @compiled
 def drop(l1: L1, core: Core, line: int, words: int) -> None:
-    place = look_up(l1.cache, core.number, line)
-    if line_at(l1.cache, place) == line:
+    place = place_of(l1.cache, core.number, line)
+    if place != NOWHERE:
+        hand_in_uses(l1, core.number, place)
         invalidate(l1.cache, place)
     note_used(l1, core.number, line, words)
 
@@ -151,7 +186,7 @@ def atomic(l1: L1, core: Core, step: int, entry: int, time: float) -> float:
     if not l1.atomics_in_l1:
         drop(l1, core, line, words)
         return send_miss(l1, core, step, ATOMIC, line, words, time)
-    done = load(l1, core, step, entry, time)
+    done = max(load(l1, core, step, entry, time), time + l1.cache.latency)
     store(l1, core, step, entry, time)
     cycles = count_bits(words) * l1.l2.atomic_cycles
     l1.l2.traffic[step].atomic_cycles += cycles

@@ -1,18 +1,21 @@
 """The shared cache: slices, partitions that keep copies of each other's lines, write-back and atomics."""
 
 from linefill.simulator.engine.cache import (
+    NOWHERE,
     WORD_BYTES,
     Cache,
     Way,
-    clear,
     count_parts,
     fill,
-    line_at,
-    look_up,
+    find,
+    first_place,
     missing_sectors,
+    oldest,
+    place_of,
+    replace_line,
     scramble,
     spread,
-    use,
+    touch,
     whole_parts,
 )
 from linefill.simulator.engine.dram import (
@@ -26,7 +29,8 @@ from linefill.simulator.engine.dram import (
     wait_of,
 )
 from linefill.simulator.engine.footprint import Footprint, extent_of
-from linefill.simulator.engine.native import compiled, count_bits, inlined
+from linefill.simulator.engine.intrinsics import count_bits
+from linefill.simulator.engine.native import compiled, inlined
 from linefill.simulator.engine.program import Step, Traffic
 from linefill.simulator.engine.shadow import Shadow, follows, note_access, note_eviction, note_load
 from linefill.simulator.engine.structs import Array, Struct
@@ -114,15 +118,16 @@ def bring_in(l2: L2, step: int, partition: int, line: int, time: float) -> tuple
     """The line's way, emptied if it held another, and when it is free."""
     cache = l2.cache
     l2.effort += LOOK_UP_EFFORT
-    place = look_up(cache, partition, line)
-    way, old_line = cache.ways[place], line_at(cache, place)
-    if old_line != line:
-        if way.dirty:
-            time = write_back(l2, way, old_line, time)
-        note_eviction(l2.shadow, old_line, l2.steps[step].buffer)
-        clear(way)
-    use(cache, place, line)
-    return way, time
+    first = first_place(cache, partition, line)
+    place = find(cache, first, line)
+    if place == NOWHERE:
+        place = oldest(cache, first)
+        if cache.ways[place].dirty:
+            time = write_back(l2, cache.ways[place], cache.tags[place], time)
+        note_eviction(l2.shadow, cache.tags[place], l2.steps[step].buffer)
+        replace_line(cache, place, line)
+    touch(cache, place)
+    return cache.ways[place], time
 
 
 @inlined
@@ -208,8 +213,8 @@ def admit_partial(l2: L2, line: int, time: float) -> float:
     l2.partial_lines[l2.partial_next] = line + 1
     l2.partial_next = (l2.partial_next + 1) % l2.partial_limit
     if old_line >= 0:
-        place = look_up(l2.cache, home_of(l2, old_line), old_line)
-        if line_at(l2.cache, place) == old_line and partial_sectors(l2.cache, l2.cache.ways[place]):
+        place = place_of(l2.cache, home_of(l2, old_line), old_line)
+        if place != NOWHERE and partial_sectors(l2.cache, l2.cache.ways[place]):
             return write_back(l2, l2.cache.ways[place], old_line, time)
     return time
 
@@ -259,7 +264,7 @@ def update(l2: L2, step: int, partition: int, line: int, words: int, time: float
     """Atomics on the words, done at the line's home. Returns when the old values are back at the core."""
     home = home_of(l2, line)
     arrival = read(l2, step, home, line, words, time)
-    make_dirty(l2, step, l2.cache.ways[look_up(l2.cache, home, line)], line, words)
+    make_dirty(l2, step, l2.cache.ways[place_of(l2.cache, home, line)], line, words)
     cycles = count_parts(l2.cache.sector, words) * l2.atomic_cycles
     l2.traffic[step].atomic_cycles += cycles
     unit = home * l2.partition_atomic_units + spread(line >> l2.interleave_shift, l2.partition_atomic_units)

@@ -1,4 +1,4 @@
-"""How the engine's functions are compiled, and the few operations that Numba lacks."""
+"""How the engine's functions are compiled."""
 
 import hashlib
 from collections.abc import Callable
@@ -7,13 +7,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from llvmlite import ir
-from llvmlite.binding import Linkage
-from numba import types
+from llvmlite import binding as llvm
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.event import Listener, install_listener
-from numba.extending import intrinsic
 
 from linefill.model.cache import cache_folder
 from linefill.model.progress import Progress
@@ -23,7 +20,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # The engine allocates nothing and raises nothing, so reference counts and checks are left out.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"nnan", "nsz"}, "no_cfunc_wrapper": True}
-_WORD = ir.IntType(64)
 _ENTRY_POINTS: list[Any] = []
 
 
@@ -37,16 +33,39 @@ class _LinkOnlyLibrary(JITCodeLibrary):
             (self._final_module, "available_externally"),
         ):
             for function in module.functions:
-                if not function.is_declaration and function.linkage != Linkage.internal:
+                if not function.is_declaration and function.linkage != llvm.Linkage.internal:
                     function.linkage = linkage
 
 
+class _EntryLibrary(JITCodeLibrary):
+    """The engine's loops are a few rounds long, and run slower if LLVM unrolls or vectorises them."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.enable_object_caching()
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == llvm.Linkage.linkonce_odr and "linefill" in function.name:
+                function.linkage = "internal"
+                if b"alwaysinline" not in b" ".join(function.attributes):
+                    function.add_function_attribute("noinline")  # which keeps rare work out of hot loops
+        options = llvm.create_pipeline_tuning_options(speed_level=3)
+        options.loop_unrolling = options.loop_vectorization = options.loop_interleaving = False
+        builder = llvm.create_pass_builder(self._codegen._tm, options)
+        builder.getModulePassManager().run(self._final_module, builder)
+
+
 class _LinkOnlyCompiler(Compiler):
+    library: type[JITCodeLibrary] = _LinkOnlyLibrary
+
     def define_pipelines(self) -> Any:
-        self.state.library = _LinkOnlyLibrary(
-            self.state.targetctx.codegen(), self.state.func_id.func_qualname
-        )
+        self.state.library = self.library(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
         return super().define_pipelines()
+
+
+class _EntryCompiler(_LinkOnlyCompiler):
+    library = _EntryLibrary
 
 
 def compiled(function: Function, forceinline: bool = False) -> Function:
@@ -64,7 +83,7 @@ def entry_point(function: Function) -> Function:
     """A function that Python calls. Its code is kept on disk."""
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_code_folder())
     try:
-        dispatcher = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+        dispatcher = numba.njit(cache=True, nogil=True, pipeline_class=_EntryCompiler, **_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = users_folder
     _ENTRY_POINTS.append(dispatcher)
@@ -97,30 +116,3 @@ def load_entry_points(progress: Progress) -> None:
             with install_listener("numba:compile", _CompilationNotice(progress)):
                 dispatcher.compile(tuple(numba_type(kind) for kind in kinds))
             dispatcher.disable_compile()
-
-
-@intrinsic
-def count_bits(typing_context: Any, bits: Any) -> Any:
-    return types.int64(types.int64), lambda context, builder, signature, values: builder.ctpop(values[0])
-
-
-@intrinsic
-def lowest_bit(typing_context: Any, bits: Any) -> Any:
-    """The position of the lowest set bit."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.cttz(values[0], ir.IntType(1)(0))
-
-    return types.int64(types.int64), generate
-
-
-@intrinsic
-def call_address(typing_context: Any, address: Any, arguments: Any) -> Any:
-    """Calls a C function of integers and pointers. Passing its address keeps the caller cacheable."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        words = [builder.extract_value(values[1], index) for index in range(len(arguments))]
-        function_type = ir.FunctionType(_WORD, [_WORD] * len(words))
-        return builder.call(builder.inttoptr(values[0], function_type.as_pointer()), words)
-
-    return types.int64(types.int64, types.UniTuple(types.int64, len(arguments))), generate

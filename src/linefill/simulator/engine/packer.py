@@ -12,7 +12,14 @@ from linefill.simulator.engine.coalescer import (
     coalesce,
     coalesce_alone,
 )
-from linefill.simulator.engine.native import call_address, compiled, count_bits, inlined, lowest_bit
+from linefill.simulator.engine.intrinsics import (
+    VECTOR_ITEMS,
+    call_address,
+    count_bits,
+    items_off_by,
+    lowest_bit,
+)
+from linefill.simulator.engine.native import compiled, inlined
 from linefill.simulator.engine.program import (
     BANKED,
     INTERLEAVED,
@@ -108,16 +115,11 @@ def resolve_lanes(packer: Packer, step: Step, row: int, mask: int, group_slot: i
 @inlined
 def repeats_pattern(packer: Packer, number: int, row: int, mask: int, first_pointer: int) -> bool:
     queue, distances, width = packer.program.queue, packer.distances, packer.program.warp_width
-    differences, base = 0, number * width
-    if count_bits(mask) == width:
-        for lane in range(width):
-            differences |= (queue[row + lane] - first_pointer) ^ distances[base + lane]
-    else:
-        for lane in range(width):
-            differences |= ((queue[row + lane] - first_pointer) ^ distances[base + lane]) & -(
-                mask >> lane & 1
-            )
-    return differences == 0
+    same = lane = 0
+    while lane < width:
+        same |= items_off_by(queue, row + lane, distances, number * width + lane, first_pointer) << lane
+        lane += VECTOR_ITEMS
+    return not mask & ~same
 
 
 @compiled

@@ -3,7 +3,7 @@
 A large GPU's tags outgrow the host's caches, and one look-up after another would wait for each in turn.
 """
 
-from linefill.simulator.engine.cache import Cache, first_place, line_at, look_up
+from linefill.simulator.engine.cache import NOWHERE, Cache, find, first_place, oldest
 from linefill.simulator.engine.core import Core
 from linefill.simulator.engine.gpu import (
     PLACE_BITS,
@@ -14,14 +14,15 @@ from linefill.simulator.engine.gpu import (
     core_warps,
     queue_start,
 )
+from linefill.simulator.engine.intrinsics import prefetch
 from linefill.simulator.engine.l2 import L2, home_of
 from linefill.simulator.engine.native import compiled, inlined
 from linefill.simulator.engine.packer import COUNT_MASK, COUNT_SHIFT, STEP_MASK, Warp
 from linefill.simulator.engine.program import CACHED, LOAD, NO_ACCESS
-from linefill.simulator.engine.structs import Array, prefetch
+from linefill.simulator.engine.structs import Array
 
 MOST_LINES = 1024
-HOST_LINE_KEYS, HOST_LINE_WAYS = 8, 2  # in 64 bytes
+HOST_LINE_WORDS, HOST_LINE_TAGS, HOST_LINE_WAYS = 8, 16, 2  # in 64 bytes
 WORDS_AHEAD, READY_AHEAD = 40, 3
 LONG_QUANTA = 4
 MISSES_OFTEN = 0.2
@@ -52,9 +53,18 @@ def list_turn(gpu: Gpu, core: Core, warp: Warp, places: int, lines: int) -> tupl
 
 @inlined
 def prefetch_sets(cache: Cache, places: Array[int], count: int) -> None:
-    for way in range(0, cache.associativity, HOST_LINE_KEYS):
+    for way in range(0, cache.associativity, HOST_LINE_TAGS):
         for index in range(count):
-            prefetch(cache.keys, places[index] + way)
+            prefetch(cache.tags, places[index] + way)
+            prefetch(cache.stamps, places[index] + way)
+
+
+@inlined
+def look_up(cache: Cache, copy: int, line: int) -> int:
+    """The place of the way that holds the line, or else of the way that it would replace."""
+    first = first_place(cache, copy, line)
+    place = find(cache, first, line)
+    return oldest(cache, first) if place == NOWHERE else place
 
 
 @inlined
@@ -71,7 +81,7 @@ def prefetch_l2(l2: L2, coming: Coming, partition: int, lines: int) -> None:
         line = coming.lines[index]
         coming.places[count] = place = look_up(cache, partition, line)
         count += 1
-        if line_at(cache, place) != line:
+        if cache.tags[place] != line:
             coming.lines[missing] = line
             missing += 1
             if home_of(l2, line) != partition:
@@ -89,7 +99,8 @@ def prefetch_l1(cache: Cache, core: Core) -> None:
     places = cache.sets * cache.associativity
     for place in range(core.number * places, (core.number + 1) * places, HOST_LINE_WAYS):
         prefetch(cache.ways, place)
-        prefetch(cache.keys, place)
+        prefetch(cache.tags, place)
+        prefetch(cache.stamps, place)
 
 
 @compiled
@@ -107,13 +118,13 @@ def prefetch_quantum(gpu: Gpu, core: Core, end: float) -> None:
         due += 1
     for index in range(due):
         warp = gpu.warps[coming.warps[index]]
-        for at in range(warp.next, min(warp.end, warp.next + WORDS_AHEAD), HOST_LINE_KEYS):
+        for at in range(warp.next, min(warp.end, warp.next + WORDS_AHEAD), HOST_LINE_WORDS):
             prefetch(gpu.packer.operations, at)
     places = lines = 0
     for index in range(due):
         places, lines = list_turn(gpu, core, gpu.warps[coming.warps[index]], places, lines)
     prefetch_sets(gpu.l1.cache, coming.places, places)
-    for way in range(0, min(gpu.l1.cache.associativity, HOST_LINE_KEYS), HOST_LINE_WAYS):
+    for way in range(0, min(gpu.l1.cache.associativity, HOST_LINE_WORDS), HOST_LINE_WAYS):
         for index in range(places):
             prefetch(gpu.l1.cache.ways, coming.places[index] + way)
     prefetch_l2(gpu.l2, coming, core.partition, lines)

@@ -17,7 +17,6 @@ from numba import types
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
 from numba.extending import (
     NativeValue,
-    intrinsic,
     lower_builtin,
     lower_getattr_generic,
     lower_setattr_generic,
@@ -199,7 +198,7 @@ def _field(context: Any, builder: Any, pointer: StructPointer, base: Any, name: 
     return _Place(context, builder, address, struct.__annotations__[name], f"{struct.__name__}.{name}")
 
 
-def _item_address(builder: Any, item: Any, base: Any, index: Any) -> Any:
+def item_address(builder: Any, item: Any, base: Any, index: Any) -> Any:
     size = (item.dtype if _is_struct(item) else _storage(item)).itemsize
     return builder.gep(base, [builder.mul(index, index.type(size), flags=["nsw"])], inbounds=True)
 
@@ -217,23 +216,12 @@ def _set_field(context: Any, builder: Any, signature: Any, values: Any, name: st
 @lower_builtin(operator.getitem, ArrayPointer, types.int64)
 def _get_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     item = signature.args[0].item
-    address = _item_address(builder, item, *values)
+    address = item_address(builder, item, *values)
     return address if _is_struct(item) else _Place(context, builder, address, item, str(item)).load()
 
 
 @lower_builtin(operator.setitem, ArrayPointer, types.int64, types.Any)
 def _set_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     item = signature.args[0].item
-    _Place(context, builder, _item_address(builder, item, *values[:2]), item, str(item)).store(values[2])
+    _Place(context, builder, item_address(builder, item, *values[:2]), item, str(item)).store(values[2])
     return context.get_dummy_value()
-
-
-@intrinsic
-def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """Reads an item for nothing, so that it is in the host's caches. A prefetch hint may be dropped."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.load_atomic(_item_address(builder, array.item, *values), "monotonic", 1)  # which LLVM keeps
-        return context.get_dummy_value()
-
-    return types.none(array, types.int64), generate

@@ -5,7 +5,7 @@ from linefill.simulator.engine.dispatch import end_warp, reach_barrier, start_gr
 from linefill.simulator.engine.dram import end_quantum, start_quantum
 from linefill.simulator.engine.footprint import enter_uses
 from linefill.simulator.engine.gpu import Gpu, core_warps, dequeue, earliest, enqueue, note_request
-from linefill.simulator.engine.l1 import atomic, load, room_for_misses, store
+from linefill.simulator.engine.l1 import atomic, hand_in_uses, load, room_for_misses, store
 from linefill.simulator.engine.native import compiled, entry_point, inlined
 from linefill.simulator.engine.packer import (
     COUNT_MASK,
@@ -64,12 +64,14 @@ def request(gpu: Gpu, core: Core, warp: Warp, operation: int, time: float) -> fl
     elif step.kind == STORE:
         for line in range(first, first + count):
             store(l1, core, index, operations[line], start)
+    elif step.kind == LOAD:
+        done += l1.cache.latency if count else 0.0
+        for line in range(first, first + count):
+            done = max(done, load(l1, core, index, operations[line], start))
+        warp.cache_loads_done = max(warp.cache_loads_done, done)
     else:
         for line in range(first, first + count):
-            if step.kind == LOAD:
-                done = max(done, load(l1, core, index, operations[line], start))
-            else:
-                done = max(done, atomic(l1, core, index, operations[line], start))
+            done = max(done, atomic(l1, core, index, operations[line], start))
         if step.returns_data:
             warp.cache_loads_done = max(warp.cache_loads_done, done)
     note_request(gpu, core)
@@ -181,5 +183,15 @@ def simulate(gpu: Gpu, until_effort: float) -> bool:
             start_group(gpu, gpu.cores[place % gpu.core_count], place * dispatcher.group_interval)
     while not has_ended(gpu) and spent(gpu) < until_effort:
         run_quantum(gpu)
-    enter_uses(gpu.l2.footprint)
     return has_ended(gpu)
+
+
+@entry_point
+def complete_footprint(gpu: Gpu) -> None:
+    """Enters the lines that are still in the L1s."""
+    for l1 in (gpu.l1, gpu.texture):
+        places = l1.cache.sets * l1.cache.associativity
+        for core in range(gpu.core_count):
+            for place in range(core * places, (core + 1) * places):
+                hand_in_uses(l1, core, place)
+    enter_uses(gpu.l2.footprint)
