@@ -15,14 +15,13 @@ from linefill.simulator.engine.core import (
 )
 from linefill.simulator.engine.dram import WAITS, Clock, Dram
 from linefill.simulator.engine.footprint import UNLIMITED, USE_BATCH, Extent, Footprint, Line, Use
-from linefill.simulator.engine.gpu import Coming, Dispatcher, Gpu, Group
+from linefill.simulator.engine.gpu import Coming, Dispatcher, Gpu, Group, Warp
 from linefill.simulator.engine.heap import NEVER
 from linefill.simulator.engine.l2 import L2, Unit
-from linefill.simulator.engine.packer import Warp
 from linefill.simulator.engine.prefetch import MOST_LINES
 from linefill.simulator.engine.program import Traffic
 from linefill.simulator.engine.structs import view, zeros
-from linefill.simulator.packing import MemoryMap, build_packer
+from linefill.simulator.packing import MemoryMap, build_orders, build_packer
 from linefill.simulator.plan import Plan
 from linefill.simulator.scene import Scene
 
@@ -36,7 +35,9 @@ def build_gpu(scene: Scene, plan: Plan) -> Gpu:
     # Shorter than a trip to the L2 and back, so that no core misses what another did before it.
     quantum = max(figures.l2.latency_cycles, SHORTEST_QUANTUM_CYCLES)
     clock = Clock(quantum=quantum, shortest=quantum)
+    packer = build_packer(scene, memory, slots)
     l2 = _build_l2(scene, plan, memory, clock)
+    l2.steps = packer.program.steps
     l1 = _build_l1(scene, plan, memory, l2, figures.l1, scene.residency.l1_bytes)
     texture = figures.texture
     cores = zeros(Core, plan.cores)
@@ -49,7 +50,10 @@ def build_gpu(scene: Scene, plan: Plan) -> Gpu:
         -1,
     )
     return Gpu(
-        packer=build_packer(scene, memory, slots),
+        packer=packer,
+        orders=build_orders(packer),
+        batches=packer.batches,
+        operations=packer.operations,
         dispatcher=_build_dispatcher(scene, plan),
         l1=l1,
         texture=_build_l1(scene, plan, memory, l2, texture, texture.size_bytes) if texture else l1,
@@ -137,7 +141,6 @@ def _build_l2(scene: Scene, plan: Plan, memory: MemoryMap, clock: Clock) -> L2:
         dram=_build_dram(scene.device, plan),
         clock=clock,
         footprint=_build_footprint(scene, plan, memory),
-        steps=steps.steps,
         traffic=zeros(Traffic, len(steps.steps)),
         partitions=figures.partitions,
         interleave_shift=shift_of(max(figures.interleave_bytes // figures.line_bytes, 1)),

@@ -1,8 +1,10 @@
 """Builds the engine's packer: the executor's entry points, the memory map and each route's port."""
 
 from math import ceil
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from linefill.executor import FIRST_ADDRESS
 from linefill.model.device import Device
@@ -12,9 +14,11 @@ from linefill.simulator.caches import granule, shift_of
 from linefill.simulator.engine import program
 from linefill.simulator.engine.coalescer import INACTIVE, LINE_SLOTS, Coalescer, Port
 from linefill.simulator.engine.intrinsics import VECTOR_ITEMS
-from linefill.simulator.engine.packer import PATTERNS, TILE_ROWS, Packer, Pattern
-from linefill.simulator.engine.program import RECORD_HEADER_WORDS, Example, Program, Region, Requests
-from linefill.simulator.engine.structs import zeros
+from linefill.simulator.engine.orders import Desk, Order, Orders
+from linefill.simulator.engine.packer import TILE_ROWS, Batch, Packer
+from linefill.simulator.engine.patterns import PATTERNS, Pattern, Patterns
+from linefill.simulator.engine.program import RECORD_HEADER_WORDS, Example, Program, Region, Requests, Segment
+from linefill.simulator.engine.structs import view, zeros
 from linefill.simulator.scene import Scene
 
 REQUESTS_AHEAD = 24  # how far a warp is executed ahead of its simulated time
@@ -96,9 +100,29 @@ def operations_per_warp(scene: Scene) -> int:
     return ceil(queue_words(scene) * (words / record_words).max() + words.max())
 
 
+def _completed(given: NDArray[Any], ports: list[Port], width: int) -> NDArray[Any]:
+    steps = given.copy()
+    arithmetic = ("waits", "batch_rounds", "issue_cycles", "slow_cycles", "latency", "idle_requests")
+    steps["computes"] = np.any([steps[name] != 0 for name in arithmetic], axis=0)
+    steps["line_shift"] = np.array([port.line_shift for port in ports])[steps["route"]]
+    kinds = steps[["size_bytes", "route", "kind", "lanes_queue"]]
+    repeats = np.isin(steps["layout"], (program.LINEAR, program.PER_GROUP)) & (width > 1)
+    steps["pattern_key"] = (np.unique(kinds, return_inverse=True)[1] + 1) * LONGEST_LINE_BYTES * repeats
+    return steps
+
+
+def build_orders(packer: Packer) -> Orders:
+    size = 1 << len(view(packer.batches)).bit_length()  # a warp, or a group, has one open order at most
+    counters = {name: zeros(int, 1) for name in ("placed", "filled", "lock", "closed")}
+    return Orders(desk=Desk(packer=packer, ring=zeros(Order, size), ring_mask=size - 1, **counters))
+
+
 def build_packer(scene: Scene, memory: MemoryMap, group_slots: int) -> Packer:
     machine, steps, width = scene.machine, scene.steps, scene.device.warp_width
     queue = zeros(int, queue_words(scene) + RECORD_HEADER_WORDS + int(steps.segments["rows"].max()) * width + VECTOR_ITEMS)
+    segments = zeros(Segment, len(steps.segments))
+    segments[:] = steps.segments
+    batches, most_words = 2 * group_slots * machine.warps_per_group, operations_per_warp(scene) + VECTOR_ITEMS
     example_addresses = np.full(len(steps.steps) * width, INACTIVE)
     lines_per_request = 2 * width
     ports, states = _ports(scene.device), zeros(int, group_slots * machine.group_state_bytes // 8 + 1)
@@ -112,8 +136,8 @@ def build_packer(scene: Scene, memory: MemoryMap, group_slots: int) -> Packer:
             queue=queue,
             queue_address=queue.ctypes.data,
             queue_words=queue_words(scene),
-            segments=steps.segments.copy(),
-            steps=steps.steps,
+            segments=segments,
+            steps=_completed(steps.steps, ports, width),
             requests=zeros(Requests, len(steps.steps)),
             examples=zeros(Example, len(steps.steps)),
             example_addresses=example_addresses,
@@ -133,11 +157,16 @@ def build_packer(scene: Scene, memory: MemoryMap, group_slots: int) -> Packer:
         ports=ports,
         states=states,
         state_bytes=machine.group_state_bytes,
-        operations=zeros(int, group_slots * machine.warps_per_group * operations_per_warp(scene)),
-        operations_per_warp=operations_per_warp(scene),
-        patterns=zeros(Pattern, PATTERNS),
-        shapes=zeros(Requests, PATTERNS + 1),
-        distances=zeros(int, PATTERNS * width + VECTOR_ITEMS),
-        pattern_lines=zeros(int, PATTERNS * lines_per_request),
-        lines_per_request=lines_per_request,
+        group_warps=machine.warps_per_group,
+        packed=zeros(int, most_words),
+        batches=zeros(Batch, batches),
+        # A batch's stretch at least doubles as it grows, so all that it ever had is under four times the most.
+        operations=zeros(int, 4 * batches * most_words, in_order=True),
+        patterns=Patterns(
+            known=zeros(Pattern, PATTERNS),
+            shapes=zeros(Requests, PATTERNS + 1),
+            distances=zeros(int, PATTERNS * width + VECTOR_ITEMS),
+            lines=zeros(int, PATTERNS * lines_per_request),
+            lines_per_request=lines_per_request,
+        ),
     )

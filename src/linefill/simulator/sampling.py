@@ -13,6 +13,7 @@ from linefill.simulator.assembly import build_gpu
 from linefill.simulator.engine.gpu import Gpu
 from linefill.simulator.engine.structs import view
 from linefill.simulator.engine.timing import complete_footprint, simulate
+from linefill.simulator.helping import Helper
 from linefill.simulator.plan import Plan, choose_groups, every_row, whole_launch
 from linefill.simulator.scene import Scene
 from linefill.simulator.survey import SLICE_EFFORT, Survey, glimpse, survey_groups, visit_groups
@@ -91,14 +92,19 @@ def _visit_likely_faults(scene: Scene, gpu: Gpu, progress: Progress) -> None:
 
 
 def _spent(gpu: Gpu) -> float:
-    return gpu.effort + gpu.packer.effort + gpu.l2.effort
+    return gpu.effort + gpu.packing_effort + gpu.l2.effort
 
 
 def _advance(gpu: Gpu, budget: float, work: float, progress: Progress) -> bool:
     """Returns whether the run has ended."""
     simulate(gpu, 0)  # starts the first wave, which must not use up a small budget
     budget += _spent(gpu)
-    while not (ended := simulate(gpu, min(_spent(gpu) + SLICE_EFFORT, budget))) and _spent(gpu) < budget:
+    helper = Helper(gpu.orders)
+    while True:
+        with helper.helping():
+            ended = simulate(gpu, min(_spent(gpu) + SLICE_EFFORT, budget))
+        if ended or _spent(gpu) >= budget:
+            break
         progress("Simulating", min(gpu.work / max(work, 1), 1))
     complete_footprint(gpu)
     return ended

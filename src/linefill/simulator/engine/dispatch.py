@@ -2,10 +2,12 @@
 
 from linefill.simulator.engine.core import Core
 from linefill.simulator.engine.dram import book, served
-from linefill.simulator.engine.gpu import Dispatcher, Gpu, enqueue
+from linefill.simulator.engine.gpu import Dispatcher, Gpu, Warp, enqueue
+from linefill.simulator.engine.intrinsics import HOST_LINE_WORDS, prefetch
 from linefill.simulator.engine.native import compiled, inlined
-from linefill.simulator.engine.packer import begin_group, pack_warp
-from linefill.simulator.engine.program import AT_BARRIER
+from linefill.simulator.engine.orders import BEGIN_GROUP, await_orders, place_order
+from linefill.simulator.engine.packer import Batch
+from linefill.simulator.engine.program import AT_BARRIER, RUNNING
 
 
 @inlined
@@ -29,6 +31,40 @@ def take_group(dispatcher: Dispatcher, core: Core, cores: int) -> int:
     return (row - row % batch) * dispatcher.row_groups + column * batch + row % batch
 
 
+@inlined
+def order_batch(gpu: Gpu, warp_slot: int) -> None:
+    warp = gpu.warps[warp_slot]
+    index = warp_slot - warp.group_slot * gpu.group_warps
+    warp.order = place_order(gpu.orders, warp.next_batch, warp.group_slot, index)
+
+
+@inlined
+def next_batch(gpu: Gpu, warp: Warp) -> Batch:
+    await_orders(gpu.orders, warp.order)
+    return gpu.batches[warp.next_batch]
+
+
+@compiled
+def take_batch(gpu: Gpu, warp_slot: int) -> None:
+    """Orders the one after it too. The executor passes a barrier as soon as all its warps have come."""
+    warp = gpu.warps[warp_slot]
+    batch, group = next_batch(gpu, warp), gpu.groups[warp.group_slot]
+    for at in range(batch.start, batch.end, HOST_LINE_WORDS):
+        prefetch(gpu.operations, at)
+    warp.next, warp.end, warp.status, warp.next_batch = batch.start, batch.end, batch.status, warp.next_batch ^ 1
+    gpu.packing_effort += batch.effort
+    gpu.ran_away |= batch.ran_away
+    if batch.status == RUNNING:
+        return order_batch(gpu, warp_slot)
+    group.executing_warps -= 1
+    if not group.executing_warps:
+        for other in range(warp.group_slot * gpu.group_warps, (warp.group_slot + 1) * gpu.group_warps):
+            if gpu.warps[other].status == AT_BARRIER:
+                order_batch(gpu, other)
+                group.executing_warps += 1
+    return None
+
+
 @compiled
 def start_warps(gpu: Gpu, core: Core, time: float) -> None:
     """Starts as many warps of the core's newest group as it has room for."""
@@ -38,8 +74,8 @@ def start_warps(gpu: Gpu, core: Core, time: float) -> None:
     while core.free_warps and group.started_warps < gpu.group_warps:
         warp_slot = slot * gpu.group_warps + group.started_warps
         warp = gpu.warps[warp_slot]
-        warp.group_slot, warp.index = slot, group.started_warps
-        pack_warp(gpu.packer, warp, warp_slot)
+        warp.group_slot, warp.status, warp.next_batch = slot, RUNNING, 2 * warp_slot
+        order_batch(gpu, warp_slot)
         warp.cache_loads_done = warp.local_loads_done = 0.0
         enqueue(gpu, core, warp_slot, core.next_start)
         core.next_start += gpu.dispatcher.warp_interval
@@ -60,7 +96,8 @@ def start_group(gpu: Gpu, core: Core, time: float) -> bool:
     group = gpu.groups[slot]
     group.started = dispatcher.started_groups
     group.number = take_group(dispatcher, core, gpu.core_count)
-    begin_group(gpu.packer, slot, group.number)
+    place_order(gpu.orders, BEGIN_GROUP, slot, group.number)
+    group.executing_warps = gpu.group_warps
     group.running_warps, group.started_warps, group.waiting_warps = gpu.group_warps, 0, 0
     group.barrier_time = group.end_time = 0.0
     core.starting_slot = slot
@@ -88,7 +125,7 @@ def release_barrier(gpu: Gpu, core: Core, slot: int) -> None:
         for index in range(gpu.group_warps):
             warp_slot = slot * gpu.group_warps + index
             if gpu.warps[warp_slot].status == AT_BARRIER:
-                pack_warp(gpu.packer, gpu.warps[warp_slot], warp_slot)
+                gpu.warps[warp_slot].status = RUNNING
                 enqueue(gpu, core, warp_slot, group.barrier_time + gpu.dispatcher.barrier_cycles)
 
 

@@ -5,12 +5,26 @@ from linefill.simulator.engine.dram import Clock
 from linefill.simulator.engine.heap import pop, push
 from linefill.simulator.engine.l2 import L2
 from linefill.simulator.engine.native import inlined
-from linefill.simulator.engine.packer import Packer, Warp
-from linefill.simulator.engine.structs import Array, Struct
+from linefill.simulator.engine.orders import Orders
+from linefill.simulator.engine.packer import Batch, Packer
+from linefill.simulator.engine.structs import I32, U8, Array, Struct
 
 # A queued warp is one number: its time in fractions of a cycle, then its place on the core.
 PLACE_BITS, TIME_FRACTIONS = 16, 4
 PLACE_MASK = (1 << PLACE_BITS) - 1
+
+
+class Warp(Struct):
+    time: float
+    cache_loads_done: float
+    local_loads_done: float
+    next: int  # in `Gpu.operations`
+    end: int
+    order: int  # for its next batch
+    group_slot: I32
+    batch_round: I32  # counts down to the round of a batched loop that waits
+    next_batch: I32  # it has two, and uses them in turn
+    status: U8  # what follows its operations
 
 
 class Group(Struct):
@@ -19,6 +33,7 @@ class Group(Struct):
     running_warps: int
     started_warps: int
     waiting_warps: int  # at a barrier
+    executing_warps: int  # those that the executor has yet to take to the next barrier, or to their end
     barrier_time: float
     end_time: float
 
@@ -58,7 +73,10 @@ class Coming(Struct):
 
 
 class Gpu(Struct):
-    packer: Packer
+    packer: Packer  # another thread may be at work in it, so the timing loop keeps out
+    orders: Orders
+    batches: Array[Batch]
+    operations: Array[int]
     dispatcher: Dispatcher
     l1: L1
     texture: L1
@@ -82,6 +100,8 @@ class Gpu(Struct):
     time: float  # the latest that anything ended
     work: float  # cycles of issue and of the load/store units: a measure of progress
     effort: float
+    packing_effort: float  # of the batches that were taken
+    ran_away: bool
 
 
 @inlined

@@ -7,9 +7,10 @@ from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic
 
-from linefill.simulator.engine.structs import item_address
+from linefill.simulator.engine.structs import HOST_LINE_BYTES, item_address
 
 VECTOR_ITEMS = 8  # the vector operations read this many, so their arrays need that much spare room at the end
+HOST_LINE_WORDS = HOST_LINE_BYTES // 8
 
 _WORD, _HALF_WORD = ir.IntType(64), ir.IntType(32)
 
@@ -25,6 +26,14 @@ def lowest_bit(typing_context: Any, bits: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.cttz(values[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
+def highest_bit(typing_context: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.sub(_WORD(63), builder.ctlz(values[0], ir.IntType(1)(0)))
 
     return types.int64(types.int64), generate
 
@@ -50,6 +59,33 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(array, types.int64), generate
+
+
+@intrinsic
+def acquire(typing_context: Any, array: Any) -> Any:
+    """Reads the first item, and then sees all that another thread wrote before it released the item."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load_atomic(builder.bitcast(values[0], _WORD.as_pointer()), "acquire", 8)
+
+    return types.int64(array), generate
+
+
+@intrinsic
+def release(typing_context: Any, array: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store_atomic(values[1], builder.bitcast(values[0], _WORD.as_pointer()), "release", 8)
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), generate
+
+
+@intrinsic
+def exchange(typing_context: Any, array: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.atomic_rmw("xchg", builder.bitcast(values[0], _WORD.as_pointer()), values[1], "acquire")
+
+    return types.int64(array, types.int64), generate
 
 
 @intrinsic
@@ -93,6 +129,17 @@ def items_off_by(typing_context: Any, first: Any, at: Any, second: Any, second_a
         return _bits(builder, builder.icmp_signed("==", builder.sub(*runs), _splat(builder, values[4], _WORD)))
 
     return types.int64(first, types.int64, second, types.int64, types.int64), generate
+
+
+@intrinsic
+def copy_items(typing_context: Any, target: Any, at: Any, source: Any, source_at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        items = _load_vector(builder, source, *values[2:], _WORD)
+        address = item_address(builder, target.item, *values[:2])
+        builder.store(items, builder.bitcast(address, items.type.as_pointer()), align=8)
+        return context.get_dummy_value()
+
+    return types.none(target, types.int64, source, types.int64), generate
 
 
 def _load_vector(builder: Any, array: Any, base: Any, index: Any, item: Any) -> Any:

@@ -1,9 +1,9 @@
-"""Runs a warp ahead, and packs its requests into operations that wait for their turn.
+"""Runs a warp ahead, and packs its requests into a batch of operations that wait for their turn.
 
 An operation is one word, followed by one word for each cache line that it needs.
 """
 
-from linefill.simulator.engine.cache import WORD_BYTES, scramble, spread
+from linefill.simulator.engine.cache import WORD_BYTES
 from linefill.simulator.engine.coalescer import (
     INACTIVE,
     Coalescer,
@@ -15,11 +15,20 @@ from linefill.simulator.engine.coalescer import (
 from linefill.simulator.engine.intrinsics import (
     VECTOR_ITEMS,
     call_address,
+    copy_items,
     count_bits,
-    items_off_by,
+    highest_bit,
     lowest_bit,
 )
 from linefill.simulator.engine.native import compiled, inlined
+from linefill.simulator.engine.patterns import (
+    PATTERNS,
+    Patterns,
+    learn_lanes,
+    learn_lines,
+    pattern_number,
+    repeats_pattern,
+)
 from linefill.simulator.engine.program import (
     BANKED,
     INTERLEAVED,
@@ -43,54 +52,48 @@ COUNT_MASK = (1 << (CYCLES_SHIFT - COUNT_SHIFT)) - 1
 CYCLE_FRACTIONS = 256
 MOST_CYCLES = ((1 << (63 - CYCLES_SHIFT)) - 1) // CYCLE_FRACTIONS
 
-PATTERNS = 2048
 TILE_ROWS, TILE_ROW_BYTES = 4, 16  # assumed: drivers keep their image layouts to themselves
 
 # What the host spends, in about nanoseconds. They only decide how much is simulated.
-LINE_EFFORT, UNKNOWN_PATTERN_LANE_EFFORT = 4, 7
+BATCH_EFFORT, WORD_EFFORT, UNKNOWN_PATTERN_LANE_EFFORT = 30, 2, 7
 
 
-class Warp(Struct):
-    time: float
-    cache_loads_done: float
-    local_loads_done: float
-    next: int  # in `Packer.operations`
+class Batch(Struct):
+    start: int  # in `Packer.operations`
     end: int
-    status: int  # what follows the packed operations
-    group_slot: int
-    index: int  # in its group
-    batch_round: int  # counts down to the round of a batched loop that waits
-
-
-class Pattern(Struct):
-    """What a request looked like. Most kernels repeat a few patterns at many addresses."""
-
-    key: int
-    mask: int
+    room: int
+    status: int  # what follows its operations
+    ran_away: bool
+    effort: float
+    padding: int  # to a host's cache line
+    more_padding: int
 
 
 class Packer(Struct):
     program: Program
     coalescer: Coalescer
+    patterns: Patterns
     ports: Array[Port]  # by route
     states: int  # the address of the executor's state for the first group slot
     state_bytes: int
-    operations: Array[int]
-    operations_per_warp: int
-    patterns: Array[Pattern]
-    shapes: Array[Requests]  # for each pattern, and a spare one
-    distances: Array[int]  # for each pattern, a row: from the first active lane's pointer to each lane's
-    pattern_lines: Array[int]  # for each pattern, a row of lines, counted from that lane's
-    lines_per_request: int
+    group_warps: int
+    packed: Array[int]  # the operations of the batch that is being packed
+    batches: Array[Batch]
+    operations: Array[int]  # each batch has a stretch, as long as it has needed so far
+    unused: int  # where the stretches end
     effort: float
+
+
+@inlined
+def linear_address(program: Program, step: Step, pointer: int, group_slot: int) -> int:
+    start = program.regions[pointer >> REGION_SHIFT].address + (step.layout == PER_GROUP) * group_slot * program.local_bytes
+    return start + (pointer & OFFSET_MASK) + step.offset_bytes
 
 
 @inlined
 def address_of(packer: Packer, step: Step, pointer: int, lane: int, group_slot: int, warp_slot: int) -> int:
     program = packer.program
     region, offset = program.regions[pointer >> REGION_SHIFT], (pointer & OFFSET_MASK) + step.offset_bytes
-    if step.layout == PER_GROUP:
-        return region.address + offset + group_slot * program.local_bytes
     if step.layout == INTERLEAVED:  # so that lanes at the same index coalesce
         unit = max(step.size_bytes, WORD_BYTES)
         within = offset % unit
@@ -100,7 +103,7 @@ def address_of(packer: Packer, step: Step, pointer: int, lane: int, group_slot: 
         y, x = divmod(offset, region.row_bytes)
         tile = (y - y % TILE_ROWS) * region.row_bytes + (x - x % TILE_ROW_BYTES) * TILE_ROWS
         return region.address + tile + y % TILE_ROWS * TILE_ROW_BYTES + x % TILE_ROW_BYTES
-    return region.address + offset
+    return linear_address(program, step, pointer, group_slot)
 
 
 @compiled
@@ -113,88 +116,60 @@ def resolve_lanes(packer: Packer, step: Step, row: int, mask: int, group_slot: i
 
 
 @inlined
-def repeats_pattern(packer: Packer, number: int, row: int, mask: int, first_pointer: int) -> bool:
-    queue, distances, width = packer.program.queue, packer.distances, packer.program.warp_width
-    same = lane = 0
-    while lane < width:
-        same |= items_off_by(queue, row + lane, distances, number * width + lane, first_pointer) << lane
-        lane += VECTOR_ITEMS
-    return not mask & ~same
-
-
-@compiled
-def learn_pattern(packer: Packer, number: int, row: int, mask: int, first_pointer: int, line: int) -> bool:
-    """False if the lanes lie in several regions, whose distance in pointers is not that in memory."""
-    queue, width, other_regions = packer.program.queue, packer.program.warp_width, 0
-    for lane in range(width):
-        packer.distances[number * width + lane] = queue[row + lane] - first_pointer
-        other_regions |= ((queue[row + lane] ^ first_pointer) >> REGION_SHIFT) & -(mask >> lane & 1)
-    for index in range(packer.shapes[number].cache_lines):
-        packer.pattern_lines[number * packer.lines_per_request + index] = packer.coalescer.lines[index] - (
-            line << 32
-        )
-    return other_regions == 0
-
-
-@inlined
 def emit(
     packer: Packer, index: int, shape: Requests, lines: Array[int], first: int, shift: int, at: int
 ) -> int:
     """Appends an operation whose lines are `lines[first:]`, moved by `shift` lines."""
-    route, operations = packer.program.steps[index].route, packer.operations
+    route, packed = packer.program.steps[index].route, packer.packed
     add_shape(packer.program.requests[index], shape)
     count = 0 if route == BANKED else shape.cache_lines
     cycles = int(min(shape.pipe_cycles, MOST_CYCLES) * CYCLE_FRACTIONS)
-    operations[at] = index | count << COUNT_SHIFT | cycles << CYCLES_SHIFT
+    packed[at] = index | count << COUNT_SHIFT | cycles << CYCLES_SHIFT
     for line in range(count):
-        operations[at + 1 + line] = lines[first + line] + (shift << 32)
-    packer.effort += count * LINE_EFFORT
+        packed[at + 1 + line] = lines[first + line] + (shift << 32)
     return at + 1 + count
 
 
+@compiled
+def coalesce_lanes(packer: Packer, step: Step, row: int, mask: int, warp_slot: int, shape: Requests) -> None:
+    resolve_lanes(packer, step, row, mask, warp_slot // packer.group_warps, warp_slot)
+    coalesce(packer.coalescer, packer.ports[step.route], step, shape)
+    packer.effort += packer.program.warp_width * UNKNOWN_PATTERN_LANE_EFFORT
+
+
 @inlined
-def pack_request(packer: Packer, index: int, row: int, mask: int, warp: Warp, warp_slot: int, at: int) -> int:
-    program, coalescer = packer.program, packer.coalescer
-    step, width = program.steps[index], program.warp_width
-    port, lane = packer.ports[step.route], lowest_bit(mask)
-    pointer = program.queue[row + lane]
-    address = address_of(packer, step, pointer, lane, warp.group_slot, warp_slot)
-    number, key, line = PATTERNS, 0, address >> port.line_shift
-    if width == 1:
-        if pointer and coalesce_alone(coalescer, port, step, packer.shapes[number], address):
-            return emit(packer, index, packer.shapes[number], coalescer.lines, 0, 0, at)
-    elif pointer and step.layout != INTERLEAVED and step.layout != TILED:
-        key = (
-            (address - (line << port.line_shift))
-            | step.size_bytes << 8
-            | step.route << 16
-            | step.kind << 20
-            | step.lanes_queue << 24
-        )
-        reach = program.queue[row + width - 1] - pointer if mask >> (width - 1) else 0
-        number = spread(scramble(reach + scramble(mask ^ mask >> 29) + (key >> 8)) + (key & 0xFF), PATTERNS)
-        known = packer.patterns[number].key == key and packer.patterns[number].mask == mask
-        if known and repeats_pattern(packer, number, row, mask, pointer):
-            first = number * packer.lines_per_request
-            return emit(packer, index, packer.shapes[number], packer.pattern_lines, first, line, at)
-    resolve_lanes(packer, step, row, mask, warp.group_slot, warp_slot)
-    coalesce(coalescer, port, step, packer.shapes[number])
-    packer.effort += width * UNKNOWN_PATTERN_LANE_EFFORT
-    if key:
-        packer.patterns[number].key = key if learn_pattern(packer, number, row, mask, pointer, line) else 0
-        packer.patterns[number].mask = mask
-    return emit(packer, index, packer.shapes[number], coalescer.lines, 0, 0, at)
+def pack_request(packer: Packer, index: int, row: int, mask: int, group_slot: int, warp_slot: int, at: int) -> int:
+    program, patterns, lines = packer.program, packer.patterns, packer.coalescer.lines
+    step, pointer = program.steps[index], program.queue[row + lowest_bit(mask)]
+    if not pointer or not step.pattern_key:
+        shape = patterns.shapes[PATTERNS]
+        if not (
+            program.warp_width == 1
+            and pointer
+            and coalesce_alone(
+                packer.coalescer, packer.ports[step.route], step, shape, address_of(packer, step, pointer, 0, group_slot, warp_slot)
+            )
+        ):
+            coalesce_lanes(packer, step, row, mask, warp_slot, shape)
+        return emit(packer, index, shape, lines, 0, 0, at)
+    address = linear_address(program, step, pointer, group_slot)
+    line = address >> step.line_shift
+    key = step.pattern_key | address - (line << step.line_shift)
+    number = pattern_number(key, mask, program.queue[row + highest_bit(mask)] - pointer)
+    pattern, shape = patterns.known[number], patterns.shapes[number]
+    if pattern.key != key or pattern.mask != mask or not repeats_pattern(patterns, number, program, row, mask, pointer):
+        coalesce_lanes(packer, step, row, mask, warp_slot, shape)
+        learn_lines(patterns, number, lines, line)
+        pattern.key, pattern.mask = key * learn_lanes(patterns, number, program, row, mask, pointer), mask
+    return emit(packer, index, shape, patterns.lines, number * patterns.lines_per_request, line, at)
 
 
 @compiled
-def offer_example(
-    packer: Packer, index: int, row: int, mask: int, warp: Warp, warp_slot: int, runs: int
-) -> None:
+def offer_example(packer: Packer, index: int, row: int, mask: int, warp_slot: int, runs: int) -> None:
     """Keeps the request if it is at least as near the step's mean as the one that is kept."""
-    program, shape = packer.program, packer.shapes[PATTERNS]
+    program, shape = packer.program, packer.patterns.shapes[PATTERNS]
     step, example, width = program.steps[index], program.examples[index], program.warp_width
-    resolve_lanes(packer, step, row, mask, warp.group_slot, warp_slot)
-    coalesce(packer.coalescer, packer.ports[step.route], step, shape)
+    coalesce_lanes(packer, step, row, mask, warp_slot, shape)
     size = shape.wavefronts if step.route == BANKED else shape.sectors
     mean = (
         program.requests[index].wavefronts if step.route == BANKED else program.requests[index].sectors
@@ -211,17 +186,11 @@ def begin_group(packer: Packer, group_slot: int, group: int) -> None:
     call_address(program.begin, (program.context, packer.states + group_slot * packer.state_bytes, group))
 
 
-@compiled
-def pack_warp(packer: Packer, warp: Warp, warp_slot: int) -> None:
-    program, operations = packer.program, packer.operations
-    state = packer.states + warp.group_slot * packer.state_bytes
-    result = call_address(
-        program.advance, (program.context, state, warp.index, program.queue_address, program.queue_words)
-    )
-    warp.status = result & ((1 << STATUS_BITS) - 1)
-    warp.next = at = warp_slot * packer.operations_per_warp
-    record, last_arithmetic = 0, -1
-    while record < result >> STATUS_BITS:
+@inlined
+def pack_records(packer: Packer, words: int, group_slot: int, warp_slot: int) -> int:
+    """From the executor's queue to `packer.packed`. Returns how many words that makes."""
+    program, record, at, last_arithmetic = packer.program, 0, 0, -1
+    while record < words:
         segment, mask = program.segments[program.queue[record]], program.queue[record + 1]
         segment.runs += 1
         segment.lanes += count_bits(mask)
@@ -231,13 +200,29 @@ def pack_warp(packer: Packer, warp: Warp, warp_slot: int) -> None:
             step = program.steps[index]
             if step.route != NO_ACCESS:
                 row = record + step.row * program.warp_width
-                at, last_arithmetic = pack_request(packer, index, row, mask, warp, warp_slot, at), -1
+                at, last_arithmetic = pack_request(packer, index, row, mask, group_slot, warp_slot, at), -1
                 if segment.runs & (segment.runs - 1) == 0:
-                    offer_example(packer, index, row, mask, warp, warp_slot, segment.runs)
+                    offer_example(packer, index, row, mask, warp_slot, segment.runs)
             elif index == last_arithmetic:
-                operations[at - 1] += 1 << COUNT_SHIFT
+                packer.packed[at - 1] += 1 << COUNT_SHIFT
             else:
-                operations[at] = index | 1 << COUNT_SHIFT
+                packer.packed[at] = index | 1 << COUNT_SHIFT
                 at, last_arithmetic = at + 1, index
         record += segment.rows * program.warp_width
-    warp.end = at
+    return at
+
+
+@compiled
+def pack_warp(packer: Packer, batch: Batch, group_slot: int, index: int) -> None:
+    program, effort_before = packer.program, packer.effort
+    state = packer.states + group_slot * packer.state_bytes
+    result = call_address(program.advance, (program.context, state, index, program.queue_address, program.queue_words))
+    words = pack_records(packer, result >> STATUS_BITS, group_slot, group_slot * packer.group_warps + index)
+    if words > batch.room:
+        batch.start, batch.room = packer.unused, (max(words, 2 * batch.room) + VECTOR_ITEMS - 1) & -VECTOR_ITEMS
+        packer.unused += batch.room
+    for at in range(0, words, VECTOR_ITEMS):
+        copy_items(packer.operations, batch.start + at, packer.packed, at)
+    packer.effort += BATCH_EFFORT + words * WORD_EFFORT
+    batch.end, batch.status = batch.start + words, result & ((1 << STATUS_BITS) - 1)
+    batch.ran_away, batch.effort = program.stopped[0] != 0, packer.effort - effort_before

@@ -5,43 +5,53 @@ A large GPU's tags outgrow the host's caches, and one look-up after another woul
 
 from linefill.simulator.engine.cache import NOWHERE, Cache, find, first_place, oldest
 from linefill.simulator.engine.core import Core
+from linefill.simulator.engine.dispatch import next_batch
 from linefill.simulator.engine.gpu import (
     PLACE_BITS,
     PLACE_MASK,
     TIME_FRACTIONS,
     Coming,
     Gpu,
+    Warp,
     core_warps,
     queue_start,
 )
-from linefill.simulator.engine.intrinsics import prefetch
+from linefill.simulator.engine.intrinsics import HOST_LINE_WORDS, prefetch
 from linefill.simulator.engine.l2 import L2, home_of
 from linefill.simulator.engine.native import compiled, inlined
-from linefill.simulator.engine.packer import COUNT_MASK, COUNT_SHIFT, STEP_MASK, Warp
-from linefill.simulator.engine.program import CACHED, LOAD, NO_ACCESS
+from linefill.simulator.engine.packer import COUNT_MASK, COUNT_SHIFT, STEP_MASK
+from linefill.simulator.engine.program import CACHED, LOAD, NO_ACCESS, RUNNING
 from linefill.simulator.engine.structs import Array
 
 MOST_LINES = 1024
-HOST_LINE_WORDS, HOST_LINE_TAGS, HOST_LINE_WAYS = 8, 16, 2  # in 64 bytes
+HOST_LINE_TAGS, HOST_LINE_WAYS = 16, 2  # in 64 bytes
 WORDS_AHEAD, READY_AHEAD = 40, 3
 LONG_QUANTA = 4
-MISSES_OFTEN = 0.2
+MISSES_OFTEN = 0.3  # sectors for each line
+
+
+@inlined
+def coming_operations(gpu: Gpu, warp: Warp) -> tuple[int, int]:
+    if warp.next < warp.end or warp.status != RUNNING:
+        return warp.next, warp.end
+    batch = next_batch(gpu, warp)
+    return batch.start, batch.end
 
 
 @inlined
 def list_turn(gpu: Gpu, core: Core, warp: Warp, places: int, lines: int) -> tuple[int, int]:
     """Lists the lines of the warp's next turn that will probably reach the L2, and their sets in the L1."""
-    operations, l1, l2, coming = gpu.packer.operations, gpu.l1.cache, gpu.l2, gpu.coming
-    at, turns = warp.next, 0
-    while at < warp.end:
+    operations, l1, l2, coming = gpu.operations, gpu.l1.cache, gpu.l2, gpu.coming
+    (at, end), turns = coming_operations(gpu, warp), 0
+    while at < end:
         index = operations[at] & STEP_MASK
         step = l2.steps[index]
         count = 0 if step.route == NO_ACCESS else (operations[at] >> COUNT_SHIFT) & COUNT_MASK
         turns += step.takes_turn and not step.batched
         if turns > 1 or places + count > MOST_LINES:
             break
-        sectors = gpu.packer.program.requests[index].sectors
-        goes_on = step.kind != LOAD or l2.traffic[index].missed_sectors > MISSES_OFTEN * sectors
+        traffic = l2.traffic[index]
+        goes_on = step.kind != LOAD or traffic.missed_sectors > MISSES_OFTEN * traffic.timed_lines
         for entry in range(at + 1, at + 1 + count * goes_on * (step.route == CACHED)):
             line = operations[entry] >> 32
             coming.places[places] = first_place(l1, core.number, line)
@@ -117,9 +127,9 @@ def prefetch_quantum(gpu: Gpu, core: Core, end: float) -> None:
         coming.warps[due] = first_warp + (gpu.ready[place] & PLACE_MASK)
         due += 1
     for index in range(due):
-        warp = gpu.warps[coming.warps[index]]
-        for at in range(warp.next, min(warp.end, warp.next + WORDS_AHEAD), HOST_LINE_WORDS):
-            prefetch(gpu.packer.operations, at)
+        first, last = coming_operations(gpu, gpu.warps[coming.warps[index]])
+        for at in range(first, min(last, first + WORDS_AHEAD), HOST_LINE_WORDS):
+            prefetch(gpu.operations, at)
     places = lines = 0
     for index in range(due):
         places, lines = list_turn(gpu, core, gpu.warps[coming.warps[index]], places, lines)

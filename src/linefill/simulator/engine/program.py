@@ -37,6 +37,10 @@ class Step(Struct):
     issue_cycles: float  # of the core's ordinary pipes
     slow_cycles: float  # of its double-precision and special-function pipes
     latency: float  # of the arithmetic, for a warp alone
+    # These follow from the rest.
+    computes: bool  # whether it has any wait or arithmetic
+    line_shift: int  # of its route
+    pattern_key: int  # what sets its requests apart from others with the same addresses; 0: none repeats
 
 
 class Requests(Struct):

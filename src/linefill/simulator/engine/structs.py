@@ -30,6 +30,7 @@ U8 = Annotated[int, "u1"]
 U16 = Annotated[int, "u2"]
 I32 = Annotated[int, "i4"]
 U32 = Annotated[int, "u4"]
+HOST_LINE_BYTES = 64
 HUGE_PAGE_BYTES = 2 << 20
 DENSE_BYTES = range(256 << 10, 256 << 20)  # worth huge pages; anything larger is mostly never touched
 Item = TypeVar("Item")
@@ -57,7 +58,9 @@ class Struct:
         cls._numba_type_ = StructPointer(cls)
 
     def __init__(self, **fields: Any) -> None:
-        record = np.zeros(1, self.dtype)
+        # A host's cache line that two threads' records shared would pass back and forth between them.
+        padded = np.zeros(self.dtype.itemsize + 2 * HOST_LINE_BYTES, np.uint8)
+        record = padded[HOST_LINE_BYTES:-HOST_LINE_BYTES].view(self.dtype)
         vars(self).update(_record=record, _address=record.ctypes.data)
         for name, value in fields.items():
             setattr(self, name, value)
@@ -79,11 +82,15 @@ class Struct:
             self._record[name] = value
 
 
-def zeros(kind: Any, count: int) -> NDArray[Any]:
-    """Storage for an Array, aligned to a page. Only the pages that are touched take memory."""
+def zeros(kind: Any, count: int, in_order: bool = False) -> NDArray[Any]:
+    """Storage for an Array, aligned to a page. Only the pages that are touched take memory.
+
+    `in_order` says that it is used from its start on, however little of it.
+    """
     dtype = kind.dtype if _is_struct(kind) else _storage(kind)
     size_bytes = max(count, 1) * dtype.itemsize
-    if size_bytes not in DENSE_BYTES or not hasattr(mmap, "MADV_HUGEPAGE"):
+    is_dense = size_bytes in DENSE_BYTES or (in_order and size_bytes > DENSE_BYTES.start)
+    if not is_dense or not hasattr(mmap, "MADV_HUGEPAGE"):
         return np.frombuffer(mmap.mmap(-1, size_bytes, access=mmap.ACCESS_COPY), dtype, count)
     # The engine's accesses are scattered, and with small pages most would miss the host's TLB.
     memory = mmap.mmap(-1, (size_bytes // HUGE_PAGE_BYTES + 2) * HUGE_PAGE_BYTES, access=mmap.ACCESS_COPY)

@@ -5,14 +5,14 @@ from linefill.simulator.engine.footprint import enter_uses
 from linefill.simulator.engine.gpu import Gpu
 from linefill.simulator.engine.link import note_used
 from linefill.simulator.engine.native import compiled, entry_point
-from linefill.simulator.engine.packer import COUNT_MASK, COUNT_SHIFT, STEP_MASK, Warp, begin_group, pack_warp
+from linefill.simulator.engine.packer import COUNT_MASK, COUNT_SHIFT, STEP_MASK, Batch, begin_group, pack_warp
 from linefill.simulator.engine.program import AT_BARRIER, ENDED, LOAD, NO_ACCESS, RUNNING, TEXTURE
 
 
 @compiled
-def mark_loads(gpu: Gpu, warp: Warp) -> None:
-    operations, at = gpu.packer.operations, warp.next
-    while at < warp.end:
+def mark_loads(gpu: Gpu, batch: Batch) -> None:
+    operations, at = gpu.operations, batch.start
+    while at < batch.end:
         step = gpu.l2.steps[operations[at] & STEP_MASK]
         count = 0 if step.route == NO_ACCESS else (operations[at] >> COUNT_SHIFT) & COUNT_MASK
         if step.kind == LOAD:
@@ -26,20 +26,20 @@ def mark_loads(gpu: Gpu, warp: Warp) -> None:
 @entry_point
 def survey_group(gpu: Gpu, group: int, marks_loads: bool, until_effort: float) -> bool:
     """Returns whether the group has ended. Called again with a group of -1, it goes on."""
-    packer = gpu.packer
+    packer, batch = gpu.packer, gpu.batches[0]
     if group >= 0:
         begin_group(packer, 0, group)
         for index in range(gpu.group_warps):
-            warp = gpu.warps[index]
-            warp.group_slot, warp.index, warp.status = 0, index, RUNNING
+            gpu.warps[index].status = RUNNING
     while packer.effort < until_effort:
         running = waiting = 0
         for index in range(gpu.group_warps):
             warp = gpu.warps[index]
             if warp.status == RUNNING:
-                pack_warp(packer, warp, index)
+                pack_warp(packer, batch, 0, index)
+                warp.status = batch.status
                 if marks_loads:
-                    mark_loads(gpu, warp)
+                    mark_loads(gpu, batch)
             running += warp.status == RUNNING
             waiting += warp.status == AT_BARRIER
         if not (running or waiting) or packer.program.stopped[0]:

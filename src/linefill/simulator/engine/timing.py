@@ -1,20 +1,19 @@
 """The main loop: each core takes its earliest warp and runs it until it has to wait."""
 
 from linefill.simulator.engine.core import Core
-from linefill.simulator.engine.dispatch import end_warp, reach_barrier, start_group
+from linefill.simulator.engine.dispatch import end_warp, reach_barrier, start_group, take_batch
 from linefill.simulator.engine.dram import end_quantum, start_quantum
 from linefill.simulator.engine.footprint import enter_uses
-from linefill.simulator.engine.gpu import Gpu, core_warps, dequeue, earliest, enqueue, note_request
+from linefill.simulator.engine.gpu import Gpu, Warp, core_warps, dequeue, earliest, enqueue, note_request
 from linefill.simulator.engine.l1 import atomic, hand_in_uses, load, room_for_misses, store
 from linefill.simulator.engine.native import compiled, entry_point, inlined
+from linefill.simulator.engine.orders import await_orders
 from linefill.simulator.engine.packer import (
     COUNT_MASK,
     COUNT_SHIFT,
     CYCLE_FRACTIONS,
     CYCLES_SHIFT,
     STEP_MASK,
-    Warp,
-    pack_warp,
 )
 from linefill.simulator.engine.prefetch import prefetch_quantum
 from linefill.simulator.engine.program import (
@@ -31,7 +30,7 @@ from linefill.simulator.engine.program import (
     Step,
 )
 
-TURN_EFFORT, OPERATION_EFFORT, LINE_EFFORT = 80, 15, 28
+TURN_EFFORT, WORD_EFFORT = 80, 15
 
 
 @inlined
@@ -47,15 +46,13 @@ def enter_pipe(core: Core, step: Step, cycles: float, time: float) -> float:
 
 
 @inlined
-def request(gpu: Gpu, core: Core, warp: Warp, operation: int, time: float) -> float:
-    """Returns when the warp can go on."""
+def request(gpu: Gpu, core: Core, warp: Warp, operation: int, first: int, time: float) -> float:
+    """Returns when the warp can go on. Its lines start at `first`."""
     index, count = operation & STEP_MASK, (operation >> COUNT_SHIFT) & COUNT_MASK
     step, cycles = gpu.l2.steps[index], (operation >> CYCLES_SHIFT) / CYCLE_FRACTIONS
     start = done = enter_pipe(core, step, max(cycles - step.prepaid * gpu.request_cycles, 0.0), time) - 1
-    first, operations = warp.next, gpu.packer.operations
-    warp.next += count
+    operations = gpu.operations
     gpu.work += cycles
-    gpu.effort += count * LINE_EFFORT
     l1 = gpu.texture if step.route == TEXTURE else gpu.l1
     if step.route == BANKED:
         if step.returns_data:
@@ -108,41 +105,59 @@ def compute(gpu: Gpu, core: Core, warp: Warp, step: Step, repeats: int, time: fl
     return time
 
 
+@compiled
+def replay_time(gpu: Gpu, core: Core, at: int, time: float) -> float:
+    """When a load that finds no room for its miss is tried again; 0 if there is room."""
+    count = (gpu.operations[at] >> COUNT_SHIFT) & COUNT_MASK
+    room = room_for_misses(gpu.l1, core, gpu.operations, at + 1, count)
+    if room <= max(time, core.pipe_until):
+        return 0.0
+    core.replay_until = max(core.replay_until, room) + gpu.request_cycles  # the back of the queue
+    return core.replay_until
+
+
+@compiled
+def run_operations(gpu: Gpu, core: Core, warp: Warp, time: float) -> float:
+    """Up to the end of the batch, or until other warps are due first. Returns the warp's time then."""
+    at, has_waited = warp.next, False
+    while at < warp.end:
+        operation = gpu.operations[at]
+        step = gpu.l2.steps[operation & STEP_MASK]
+        if step.takes_turn and time > core.now and (has_waited or not step.batched):
+            break
+        if gpu.l1.replays and step.route == CACHED and step.kind == LOAD:
+            retry = replay_time(gpu, core, at, time)
+            if retry:
+                time = retry
+                break
+        at, repeats = at + 1, 1
+        if step.route == NO_ACCESS:
+            repeats = operation >> COUNT_SHIFT
+        else:
+            time = request(gpu, core, warp, operation, at, time)
+            at += (operation >> COUNT_SHIFT) & COUNT_MASK
+        if step.computes:
+            has_waited |= step.waits != 0 and not (step.batched and warp.batch_round)
+            time = compute(gpu, core, warp, step, repeats, time)
+    gpu.effort += TURN_EFFORT + (at - warp.next) * WORD_EFFORT
+    warp.next = at
+    return time
+
+
 @inlined
 def take_turn(gpu: Gpu, core: Core, warp_slot: int) -> None:
     warp = gpu.warps[warp_slot]
     core.now = time = warp.time
-    gpu.effort += TURN_EFFORT
-    has_waited = False
     while True:
-        if warp.next == warp.end:
-            if warp.status == AT_BARRIER:
-                return reach_barrier(gpu, core, warp.group_slot, time)
-            if time > core.now:
-                return enqueue(gpu, core, warp_slot, time)
-            if warp.status != RUNNING:
-                return end_warp(gpu, core, warp.group_slot, time)
-            pack_warp(gpu.packer, warp, warp_slot)
-            continue
-        operation = gpu.packer.operations[warp.next]
-        step = gpu.l2.steps[operation & STEP_MASK]
-        if step.takes_turn and time > core.now and (has_waited or not step.batched):
+        if warp.next == warp.end and warp.status == RUNNING:
+            take_batch(gpu, warp_slot)
+        time = run_operations(gpu, core, warp, time)
+        if warp.next == warp.end and warp.status == AT_BARRIER:
+            return reach_barrier(gpu, core, warp.group_slot, time)
+        if warp.next < warp.end or time > core.now:
             return enqueue(gpu, core, warp_slot, time)
-        if gpu.l1.replays and step.route == CACHED and step.kind == LOAD:
-            count = (operation >> COUNT_SHIFT) & COUNT_MASK
-            room = room_for_misses(gpu.l1, core, gpu.packer.operations, warp.next + 1, count)
-            if room > max(time, core.pipe_until):
-                core.replay_until = max(core.replay_until, room) + gpu.request_cycles  # the back of the queue
-                return enqueue(gpu, core, warp_slot, core.replay_until)
-        warp.next += 1
-        gpu.effort += OPERATION_EFFORT
-        repeats = 1
-        if step.route == NO_ACCESS:
-            repeats = operation >> COUNT_SHIFT
-        else:
-            time = request(gpu, core, warp, operation, time)
-        has_waited |= step.waits != 0 and not (step.batched and warp.batch_round)
-        time = compute(gpu, core, warp, step, repeats, time)
+        if warp.status != RUNNING:
+            return end_warp(gpu, core, warp.group_slot, time)
 
 
 @compiled
@@ -166,12 +181,12 @@ def run_quantum(gpu: Gpu) -> None:
 
 @inlined
 def spent(gpu: Gpu) -> float:
-    return gpu.effort + gpu.packer.effort + gpu.l2.effort
+    return gpu.effort + gpu.packing_effort + gpu.l2.effort
 
 
 @inlined
 def has_ended(gpu: Gpu) -> bool:
-    return gpu.dispatcher.ended_groups == gpu.dispatcher.groups or gpu.packer.program.stopped[0] != 0
+    return gpu.dispatcher.ended_groups == gpu.dispatcher.groups or gpu.ran_away
 
 
 @entry_point
@@ -183,6 +198,7 @@ def simulate(gpu: Gpu, until_effort: float) -> bool:
             start_group(gpu, gpu.cores[place % gpu.core_count], place * dispatcher.group_interval)
     while not has_ended(gpu) and spent(gpu) < until_effort:
         run_quantum(gpu)
+    await_orders(gpu.orders, gpu.orders.placed)
     return has_ended(gpu)
 
 

@@ -1,0 +1,47 @@
+"""A second thread that executes and packs warps while the first one times them."""
+
+import multiprocessing
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Thread
+
+from linefill.simulator.engine.orders import Orders, serve_orders
+from linefill.simulator.engine.structs import view
+
+PATIENCE_ROUNDS = 2000
+OWN_CORE_SHARE = 0.7  # it never sleeps, so with less of a core than this it is taking turns with other work
+
+
+class Helper:
+    """It changes no result, so it may come and go as the clock suggests."""
+
+    def __init__(self, orders: Orders) -> None:
+        self._orders = orders
+        # A study's worker processes have the other cores.
+        self._helps = _usable_cores() > 1 and multiprocessing.parent_process() is None
+
+    @contextmanager
+    def helping(self) -> Iterator[None]:
+        if not self._helps:
+            yield
+            return
+        closed, thread = view(self._orders.desk.closed), Thread(target=self._serve)
+        closed[0], self._orders.patience = False, PATIENCE_ROUNDS
+        try:
+            thread.start()
+            yield
+        finally:
+            closed[0], self._orders.patience = True, 0
+            thread.join()
+
+    def _serve(self) -> None:
+        start = time.perf_counter()
+        while serve_orders(self._orders.desk):
+            time.sleep(0)
+        self._helps = time.thread_time() > OWN_CORE_SHARE * (time.perf_counter() - start)
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
