@@ -30,7 +30,7 @@ class Loaded:
 
     def __init__(self, *objects: bytes) -> None:
         llvm = _llvm()
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine())
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
         for code in objects:
             self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._engine.finalize_object()
@@ -56,7 +56,7 @@ def for_host(spir: str) -> str:
 def optimised(ir: str) -> str:
     """After LLVM's whole pipeline, which is for small modules."""
     llvm, module = _llvm(), _parsed(ir)
-    builder = llvm.create_pass_builder(_target_machine(), llvm.create_pipeline_tuning_options(speed_level=2))
+    builder = llvm.create_pass_builder(target_machine(), llvm.create_pipeline_tuning_options(speed_level=2))
     builder.getModulePassManager().run(module, builder)
     return str(module)
 
@@ -64,7 +64,7 @@ def optimised(ir: str) -> str:
 def compile_object(ir: str) -> bytes:
     """Generated code is nearly as it should be: the whole pipeline doubles the wait and gains nothing."""
     llvm, module = _llvm(), _parsed(ir)
-    machine = _target_machine(quick=ir.count("\n") > _MOST_LINES_WITH_CARE)
+    machine = target_machine(quick=ir.count("\n") > _MOST_LINES_WITH_CARE)
     passes = llvm.create_new_module_pass_manager()
     passes.add_always_inliner_pass()
     passes.add_instruction_combine_pass()
@@ -75,7 +75,7 @@ def compile_object(ir: str) -> bytes:
 
 def _parsed(ir: str) -> Any:
     llvm = _llvm()
-    target = f'target datalayout = "{_target_machine().target_data}"\ntarget triple = "{host()[0]}"\n'
+    target = f'target datalayout = "{target_machine().target_data}"\ntarget triple = "{host()[0]}"\n'
     module = llvm.parse_assembly(
         target + re.sub(r"^target .*$", "", ir, flags=re.MULTILINE), llvm.create_context()
     )
@@ -119,7 +119,7 @@ def _llvm() -> Any:
     return llvm
 
 
-def _target_machine(quick: bool = False) -> Any:
+def target_machine(quick: bool = False) -> Any:
     triple, cpu, features = host()
     return (
         _llvm()

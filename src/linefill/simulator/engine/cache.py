@@ -124,11 +124,11 @@ def find(cache: Cache, first: int, line: int) -> int:
 
 @inlined
 def oldest(cache: Cache, first: int) -> int:
-    place, end, greatest_age, found = first, first + cache.associativity, -1, first
+    place, end, found, best = first, first + cache.associativity, first, -1
     while place < end:
-        age, way = furthest_below(cache.stamps, place, end - place, cache.clock)
-        found, greatest_age = place + way if age > greatest_age else found, max(age, greatest_age)
-        place += VECTOR_ITEMS
+        age_and_way = furthest_below(cache.stamps, place, end - place, cache.clock)
+        found = place + (age_and_way & (VECTOR_ITEMS - 1)) if age_and_way > best else found
+        place, best = place + VECTOR_ITEMS, max(best, age_and_way)
     return found
 
 

@@ -1,118 +1,90 @@
-"""How the engine's functions are compiled."""
+"""Marks the engine's functions, and calls their machine code.
 
-import hashlib
+That code is kept on disk and loaded without Numba, whose import and set-up take longer than a small launch.
+"""
+
+import ctypes
+import typing
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
-import numba
-from llvmlite import binding as llvm
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
-from numba.core.event import Listener, install_listener
-
-from linefill.model.cache import cache_folder
-from linefill.model.progress import Progress
-from linefill.simulator.engine.structs import numba_type
+from linefill.executor.native import Loaded, host
+from linefill.frontend.store import stored
+from linefill.model.progress import Progress, no_progress
+from linefill.simulator.engine.structs import Struct
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# The engine allocates nothing and raises nothing, so reference counts and checks are left out.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"nnan", "nsz"}, "no_cfunc_wrapper": True}
-_ENTRY_POINTS: list[Any] = []
+_ENTRY_POINTS: list["EntryPoint"] = []
 
 
-class _LinkOnlyLibrary(JITCodeLibrary):
-    """Numba would optimise and assemble every function with all its callees, though only entry points run."""
+class Marked:
+    """A function that only compiled functions call."""
 
-    def _optimize_final_module(self) -> None:
-        self._shared_module = self._final_module.clone()
-        for module, linkage in (
-            (self._shared_module, "linkonce_odr"),
-            (self._final_module, "available_externally"),
-        ):
-            for function in module.functions:
-                if not function.is_declaration and function.linkage != llvm.Linkage.internal:
-                    function.linkage = linkage
+    def __init__(self, function: Callable[..., Any], is_inlined: bool = False, is_intrinsic: bool = False) -> None:
+        self.function, self.is_inlined, self.is_intrinsic = function, is_inlined, is_intrinsic
 
+    @cached_property
+    def _numba_type_(self) -> Any:
+        from linefill.simulator.engine.compiling import type_of_marked
 
-class _EntryLibrary(JITCodeLibrary):
-    """The engine's loops are a few rounds long, and run slower if LLVM unrolls or vectorises them."""
-
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self.enable_object_caching()
-
-    def _optimize_final_module(self) -> None:
-        for function in self._final_module.functions:
-            if function.linkage == llvm.Linkage.linkonce_odr and "linefill" in function.name:
-                function.linkage = "internal"
-                if b"alwaysinline" not in b" ".join(function.attributes):
-                    function.add_function_attribute("noinline")  # which keeps rare work out of hot loops
-        options = llvm.create_pipeline_tuning_options(speed_level=3)
-        options.loop_unrolling = options.loop_vectorization = options.loop_interleaving = False
-        builder = llvm.create_pass_builder(self._codegen._tm, options)
-        builder.getModulePassManager().run(self._final_module, builder)
+        return type_of_marked(self)
 
 
-class _LinkOnlyCompiler(Compiler):
-    library: type[JITCodeLibrary] = _LinkOnlyLibrary
+class EntryPoint:
+    """A function that Python calls. It returns nothing, a truth or a tuple of integers, and frees the GIL."""
 
-    def define_pipelines(self) -> Any:
-        self.state.library = self.library(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
-        return super().define_pipelines()
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        *self.kinds, self._result = function.__annotations__.values()
+        self.code: Loaded | None = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        parts = len(typing.get_args(self._result))
+        result, error = (ctypes.c_int64 * max(parts, 1))(), ctypes.c_void_p()
+        values = (each._address if isinstance(each, Struct) else each for each in arguments)
+        self._native(result, ctypes.byref(error), *values)
+        return tuple(result) if parts else bytes(result)[0] != 0 if self._result is bool else None
+
+    @cached_property
+    def _native(self) -> Any:
+        """Numba's functions take the places for their result and their exception first."""
+        load_entry_points(no_progress)
+        assert self.code
+        kinds = (ctypes.c_double if kind is float else ctypes.c_int64 for kind in self.kinds)
+        signature = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, *kinds)
+        return signature(self.code.address(self.function.__name__))
 
 
-class _EntryCompiler(_LinkOnlyCompiler):
-    library = _EntryLibrary
-
-
-def compiled(function: Function, forceinline: bool = False) -> Function:
-    """A function that only other compiled functions call."""
-    options = {"pipeline_class": _LinkOnlyCompiler, "no_cpython_wrapper": True, "forceinline": forceinline}
-    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+def compiled(function: Function) -> Function:
+    return cast(Function, Marked(function))
 
 
 def inlined(function: Function) -> Function:
-    """The same, for one that is too hot to be a call."""
-    return compiled(function, forceinline=True)
+    """For one that is too hot to be a call."""
+    return cast(Function, Marked(function, is_inlined=True))
+
+
+def intrinsic(function: Callable[..., Any]) -> Any:
+    """For one that writes LLVM IR. It takes a builder, and then the values of its caller's arguments."""
+    return Marked(function, is_intrinsic=True)
 
 
 def entry_point(function: Function) -> Function:
-    """A function that Python calls. Its code is kept on disk."""
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_code_folder())
-    try:
-        dispatcher = numba.njit(cache=True, nogil=True, pipeline_class=_EntryCompiler, **_OPTIONS)(function)
-    finally:
-        numba.config.CACHE_DIR = users_folder
-    _ENTRY_POINTS.append(dispatcher)
-    return cast(Function, dispatcher)
-
-
-@cache
-def _code_folder() -> Path:
-    """Numba notices changes to a function's own file only, so the folder is named after them all."""
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    return cache_folder() / "simulator" / hashlib.sha256(sources).hexdigest()[:16]
-
-
-class _CompilationNotice(Listener):
-    def __init__(self, progress: Progress) -> None:
-        self.progress = progress
-
-    def on_start(self, event: Any) -> None:
-        self.progress("Compiling the simulator (only this once)", None)
-
-    def on_end(self, event: Any) -> None:
-        """There is nothing to say."""
+    _ENTRY_POINTS.append(EntryPoint(function))
+    return cast(Function, _ENTRY_POINTS[-1])
 
 
 def load_entry_points(progress: Progress) -> None:
-    for dispatcher in _ENTRY_POINTS:
-        if not dispatcher.signatures:
-            progress("Loading the simulator", None)
-            kinds = [kind for name, kind in dispatcher.py_func.__annotations__.items() if name != "return"]
-            with install_listener("numba:compile", _CompilationNotice(progress)):
-                dispatcher.compile(tuple(numba_type(kind) for kind in kinds))
-            dispatcher.disable_compile()
+    def make() -> bytes:
+        progress("Compiling the simulator (only this once)", None)
+        from linefill.simulator.engine.compiling import compile_engine
+
+        return compile_engine(_ENTRY_POINTS)
+
+    if not all(entry.code for entry in _ENTRY_POINTS):
+        names = sorted(entry.function.__name__ for entry in _ENTRY_POINTS)
+        code = Loaded(stored("simulator/engine", (names, host()), make))
+        for entry in _ENTRY_POINTS:
+            entry.code = entry.code or code

@@ -183,7 +183,7 @@ def offer_example(packer: Packer, index: int, row: int, mask: int, warp_slot: in
 @compiled
 def begin_group(packer: Packer, group_slot: int, group: int) -> None:
     program = packer.program
-    call_address(program.begin, (program.context, packer.states + group_slot * packer.state_bytes, group))
+    call_address(program.begin, program.context, packer.states + group_slot * packer.state_bytes, group, 0, 0)
 
 
 @inlined
@@ -216,7 +216,7 @@ def pack_records(packer: Packer, words: int, group_slot: int, warp_slot: int) ->
 def pack_warp(packer: Packer, batch: Batch, group_slot: int, index: int) -> None:
     program, effort_before = packer.program, packer.effort
     state = packer.states + group_slot * packer.state_bytes
-    result = call_address(program.advance, (program.context, state, index, program.queue_address, program.queue_words))
+    result = call_address(program.advance, program.context, state, index, program.queue_address, program.queue_words)
     words = pack_records(packer, result >> STATUS_BITS, group_slot, group_slot * packer.group_warps + index)
     if words > batch.room:
         batch.start, batch.room = packer.unused, (max(words, 2 * batch.room) + VECTOR_ITEMS - 1) & -VECTOR_ITEMS
