@@ -5,6 +5,7 @@ import numpy as np
 from linefill.model import device
 from linefill.simulator.caches import build_cache, build_shadow, granule, shift_of
 from linefill.simulator.engine.core import (
+    HINTS,
     L1,
     LINE_LOCKS,
     QUEUED_STORES,
@@ -110,6 +111,7 @@ def _build_l1(
         cache=cache,
         shadow=build_shadow(cache, memory.size_bytes, len(scene.steps.steps), len(scene.steps.buffers)),
         l2=l2,
+        hints=zeros(int, plan.cores * HINTS),
         outstanding=outstanding,
         misses=zeros(Miss, plan.cores * outstanding),
         replays=scene.device.l1.replays,

@@ -21,7 +21,7 @@ from linefill.simulator.engine.program import RECORD_HEADER_WORDS, Example, Prog
 from linefill.simulator.engine.structs import view, zeros
 from linefill.simulator.scene import Scene
 
-REQUESTS_AHEAD = 24  # how far a warp is executed ahead of its simulated time
+REQUESTS_AHEAD = 30  # how far a warp is executed ahead of its simulated time
 PAGE_BYTES = 4096
 LONGEST_LINE_BYTES = 128
 
@@ -124,7 +124,7 @@ def build_packer(scene: Scene, memory: MemoryMap, group_slots: int) -> Packer:
     segments[:] = steps.segments
     batches, most_words = 2 * group_slots * machine.warps_per_group, operations_per_warp(scene) + VECTOR_ITEMS
     example_addresses = np.full(len(steps.steps) * width, INACTIVE)
-    lines_per_request = 2 * width
+    lines_per_request = 2 * width + VECTOR_ITEMS  # rows of a power of two would share the host's cache sets
     ports, states = _ports(scene.device), zeros(int, group_slots * machine.group_state_bytes // 8 + 1)
     return Packer(
         program=Program(

@@ -9,6 +9,7 @@ WRITE_BACK, WRITE_THROUGH, WRITE_EVICT = range(3)
 WATCHED_CORE = 0  # the one whose misses the shadows explain
 LINE_LOCKS = 4096
 QUEUED_STORES = 16
+HINTS = 1024
 
 
 class Core(Struct):
@@ -60,6 +61,7 @@ class L1(Struct):
     cache: Cache
     shadow: Shadow
     l2: L2
+    hints: Array[int]  # for each core, HINTS by a line's hash: one more than the line, above its place
     outstanding: int
     misses: Array[Miss]  # for each core, a ring of its latest
     allocates_on_arrival: bool

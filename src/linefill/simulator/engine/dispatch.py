@@ -3,7 +3,6 @@
 from linefill.simulator.engine.core import Core
 from linefill.simulator.engine.dram import book, served
 from linefill.simulator.engine.gpu import Dispatcher, Gpu, Warp, enqueue
-from linefill.simulator.engine.intrinsics import HOST_LINE_WORDS, prefetch
 from linefill.simulator.engine.native import compiled, inlined
 from linefill.simulator.engine.orders import BEGIN_GROUP, await_orders, place_order
 from linefill.simulator.engine.packer import Batch
@@ -49,8 +48,6 @@ def take_batch(gpu: Gpu, warp_slot: int) -> None:
     """Orders the one after it too. The executor passes a barrier as soon as all its warps have come."""
     warp = gpu.warps[warp_slot]
     batch, group = next_batch(gpu, warp), gpu.groups[warp.group_slot]
-    for at in range(batch.start, batch.end, HOST_LINE_WORDS):
-        prefetch(gpu.operations, at)
     warp.next, warp.end, warp.status, warp.next_batch = batch.start, batch.end, batch.status, warp.next_batch ^ 1
     gpu.packing_effort += batch.effort
     gpu.ran_away |= batch.ran_away

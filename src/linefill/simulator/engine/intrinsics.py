@@ -1,6 +1,7 @@
 """The few operations that Numba lacks: bit counts, vector searches, calls by address and atomics."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -70,6 +71,16 @@ def prefetch(builder: Builder, array: Items, index: Value) -> None:
 
 
 @intrinsic
+def prefetch_hint(builder: Builder, array: Items, index: Value) -> None:
+    """The host goes on meanwhile, however long the item takes."""
+    address = array.at(index)
+    function_type = ir.FunctionType(ir.VoidType(), [address.type, _HALF_WORD, _HALF_WORD, _HALF_WORD])
+    for_reading, in_every_level, of_data = map(_HALF_WORD, (0, 3, 1))
+    function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=function_type)
+    builder.call(function, [address, for_reading, in_every_level, of_data])
+
+
+@intrinsic
 def acquire(builder: Builder, array: Items) -> Value:
     """Reads the first item, and then sees all that another thread wrote before it released the item."""
     return builder.load_atomic(array.first_word(), "acquire", 8)
@@ -109,6 +120,16 @@ def furthest_below(builder: Builder, array: Items, index: Value, count: Value, t
 def items_off_by(builder: Builder, first: Items, at: Value, second: Items, second_at: Value, gap: Value) -> Value:
     """Of two vectors, one bit for each pair of items in which the first is `gap` above the second."""
     return _bits_equal(builder, builder.sub(first.load_vector(at), second.load_vector(second_at)), gap)
+
+
+@intrinsic
+def rows_off_by(builder: Builder, first: Items, at: Value, second: Items, second_at: Value, gap: Value) -> Value:
+    """1 if that holds for every pair in four vectors, and else 0."""
+    differences = []
+    for step in map(_WORD, range(0, 4 * VECTOR_ITEMS, VECTOR_ITEMS)):
+        gaps = builder.sub(first.load_vector(builder.add(at, step)), second.load_vector(builder.add(second_at, step)))
+        differences.append(builder.xor(gaps, _splat(builder, gap, gaps)))
+    return builder.zext(builder.icmp_signed("==", _reduce(builder, "or", reduce(builder.or_, differences)), _WORD(0)), _WORD)
 
 
 @intrinsic

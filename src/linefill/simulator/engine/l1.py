@@ -18,7 +18,16 @@ from linefill.simulator.engine.cache import (
     touch,
     whole_parts,
 )
-from linefill.simulator.engine.core import L1, LINE_LOCKS, WATCHED_CORE, WRITE_BACK, WRITE_EVICT, Core, Miss
+from linefill.simulator.engine.core import (
+    HINTS,
+    L1,
+    LINE_LOCKS,
+    WATCHED_CORE,
+    WRITE_BACK,
+    WRITE_EVICT,
+    Core,
+    Miss,
+)
 from linefill.simulator.engine.intrinsics import count_bits
 from linefill.simulator.engine.l2 import occupy
 from linefill.simulator.engine.link import next_miss, note_used, send_miss, send_store
@@ -26,6 +35,12 @@ from linefill.simulator.engine.native import compiled, inlined
 from linefill.simulator.engine.program import ATOMIC, LOAD
 from linefill.simulator.engine.shadow import follows, note_access, note_eviction, note_load
 from linefill.simulator.engine.structs import Array
+
+
+@inlined
+def hint_of(core: Core, line: int) -> int:
+    """A hint finds a line without working out its set, or searching it."""
+    return core.number * HINTS + spread(line, HINTS)
 
 
 @inlined
@@ -48,6 +63,8 @@ def make_room(l1: L1, core: Core, step: int, first: int, line: int, time: float)
         note_eviction(l1.shadow, old_line, l1.l2.steps[step].buffer)
     hand_in_uses(l1, core.number, place)
     replace_line(cache, place, line)
+    l1.hints[hint_of(core, old_line)] = 0
+    l1.hints[hint_of(core, line)] = (line + 1) << 32 | place
     return place
 
 
@@ -140,7 +157,11 @@ def load_in_full(l1: L1, core: Core, step: int, line: int, words: int, time: flo
 def load(l1: L1, core: Core, step: int, entry: int, time: float) -> float:
     """Returns when the data is in the L1. A plain hit, which most loads are, takes a short way."""
     line, words, cache = entry >> 32, entry & LOW_HALF, l1.cache
-    place = place_of(cache, core.number, line)
+    hint = l1.hints[hint_of(core, line)]
+    place = hint & LOW_HALF
+    if hint >> 32 != line + 1:
+        place = place_of(cache, core.number, line)
+        l1.hints[hint_of(core, line)] = (line + 1) << 32 | place
     if place == NOWHERE or words & ~cache.ways[place].valid or core.loads_in_full:
         done = load_in_full(l1, core, step, line, words, time)
     else:
@@ -158,6 +179,7 @@ def drop(l1: L1, core: Core, line: int, words: int) -> None:
     place = place_of(l1.cache, core.number, line)
     if place != NOWHERE:
         hand_in_uses(l1, core.number, place)
+        l1.hints[hint_of(core, line)] = 0
         invalidate(l1.cache, place)
     note_used(l1, core.number, line, words)
 

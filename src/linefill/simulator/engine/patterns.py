@@ -1,13 +1,14 @@
 """What requests looked like. Most kernels repeat a few patterns of lanes at many addresses."""
 
 from linefill.simulator.engine.cache import GOLDEN
-from linefill.simulator.engine.intrinsics import VECTOR_ITEMS, items_off_by
+from linefill.simulator.engine.intrinsics import VECTOR_ITEMS, items_off_by, rows_off_by
 from linefill.simulator.engine.native import compiled, inlined
 from linefill.simulator.engine.program import REGION_SHIFT, Program, Requests
 from linefill.simulator.engine.structs import Array, Struct
 
 PATTERN_BITS = 11
 PATTERNS = 1 << PATTERN_BITS
+FOUR_VECTORS = (1 << 4 * VECTOR_ITEMS) - 1
 WIDE_GOLDEN = -0x61C8864680B583EB  # 2^64 over the golden ratio, as a signed number
 
 
@@ -35,6 +36,8 @@ def pattern_number(key: int, mask: int, reach: int) -> int:
 def repeats_pattern(patterns: Patterns, number: int, program: Program, row: int, mask: int, first: int) -> bool:
     """`first` is the first active lane's pointer."""
     width, same, lane = program.warp_width, 0, 0
+    if mask == FOUR_VECTORS:  # the usual case, which takes one test
+        return rows_off_by(program.queue, row, patterns.distances, number * width, first) != 0
     while lane < width:
         same |= items_off_by(program.queue, row + lane, patterns.distances, number * width + lane, first) << lane
         lane += VECTOR_ITEMS

@@ -16,7 +16,7 @@ from linefill.simulator.engine.gpu import (
     core_warps,
     queue_start,
 )
-from linefill.simulator.engine.intrinsics import HOST_LINE_WORDS, prefetch
+from linefill.simulator.engine.intrinsics import HOST_LINE_WORDS, prefetch, prefetch_hint
 from linefill.simulator.engine.l2 import L2, home_of
 from linefill.simulator.engine.native import compiled, inlined
 from linefill.simulator.engine.packer import COUNT_MASK, COUNT_SHIFT, STEP_MASK
@@ -28,6 +28,15 @@ HOST_LINE_TAGS, HOST_LINE_WAYS = 16, 2  # in 64 bytes
 WORDS_AHEAD, READY_AHEAD = 40, 3
 LONG_QUANTA = 4
 MISSES_OFTEN = 0.3  # sectors for each line
+
+
+@inlined
+def prefetch_batch(gpu: Gpu, warp: Warp) -> None:
+    """Its next one, which another of the host's cores may have written."""
+    if warp.order <= gpu.orders.known_filled:
+        batch = gpu.batches[warp.next_batch]
+        for at in range(batch.start, batch.end, HOST_LINE_WORDS):
+            prefetch_hint(gpu.operations, at)
 
 
 @inlined
@@ -109,6 +118,7 @@ def prefetch_l1(cache: Cache, core: Core) -> None:
     places = cache.sets * cache.associativity
     for place in range(core.number * places, (core.number + 1) * places, HOST_LINE_WAYS):
         prefetch(cache.ways, place)
+    for place in range(core.number * places, (core.number + 1) * places, HOST_LINE_TAGS):
         prefetch(cache.tags, place)
         prefetch(cache.stamps, place)
 
@@ -117,7 +127,7 @@ def prefetch_l1(cache: Cache, core: Core) -> None:
 def prefetch_quantum(gpu: Gpu, core: Core, end: float) -> None:
     """The loops that read are short, so that the host has many reads under way."""
     if gpu.clock.quantum >= LONG_QUANTA * gpu.clock.shortest:
-        prefetch_l1(gpu.l1.cache, core)
+        return prefetch_l1(gpu.l1.cache, core)
     start, first_warp, coming = queue_start(gpu, core), core.number * core_warps(gpu), gpu.coming
     end_key, due = int(end * TIME_FRACTIONS) << PLACE_BITS, 0
     for place in range(start, start + core.queued_warps):
@@ -138,3 +148,4 @@ def prefetch_quantum(gpu: Gpu, core: Core, end: float) -> None:
         for index in range(places):
             prefetch(gpu.l1.cache.ways, coming.places[index] + way)
     prefetch_l2(gpu.l2, coming, core.partition, lines)
+    return None

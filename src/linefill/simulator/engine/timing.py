@@ -5,6 +5,7 @@ from linefill.simulator.engine.dispatch import end_warp, reach_barrier, start_gr
 from linefill.simulator.engine.dram import end_quantum, start_quantum
 from linefill.simulator.engine.footprint import enter_uses
 from linefill.simulator.engine.gpu import Gpu, Warp, core_warps, dequeue, earliest, enqueue, note_request
+from linefill.simulator.engine.intrinsics import prefetch_hint
 from linefill.simulator.engine.l1 import atomic, hand_in_uses, load, room_for_misses, store
 from linefill.simulator.engine.native import compiled, entry_point, inlined
 from linefill.simulator.engine.orders import await_orders
@@ -15,7 +16,7 @@ from linefill.simulator.engine.packer import (
     CYCLES_SHIFT,
     STEP_MASK,
 )
-from linefill.simulator.engine.prefetch import prefetch_quantum
+from linefill.simulator.engine.prefetch import prefetch_batch, prefetch_quantum
 from linefill.simulator.engine.program import (
     AT_BARRIER,
     BANKED,
@@ -151,7 +152,11 @@ def take_turn(gpu: Gpu, core: Core, warp_slot: int) -> None:
     while True:
         if warp.next == warp.end and warp.status == RUNNING:
             take_batch(gpu, warp_slot)
+        else:
+            prefetch_hint(gpu.batches, warp.next_batch)
         time = run_operations(gpu, core, warp, time)
+        if warp.next == warp.end:
+            prefetch_batch(gpu, warp)
         if warp.next == warp.end and warp.status == AT_BARRIER:
             return reach_barrier(gpu, core, warp.group_slot, time)
         if warp.next < warp.end or time > core.now:
