@@ -28,7 +28,7 @@ KINDS = {"load": program.LOAD, "store": program.STORE, "atomic": program.ATOMIC}
 WRITE_POLICIES = {"back": core.WRITE_BACK, "through": core.WRITE_THROUGH, "evict": core.WRITE_EVICT}
 
 # What the executor and the packer spend, in about nanoseconds. They only decide how much is simulated.
-SEGMENT_EFFORT, ACCESS_EFFORT, ACCESS_LANE_EFFORT, OPERATION_LANE_EFFORT = 12, 12, 1.6, 0.2
+SEGMENT_EFFORT, ACCESS_EFFORT, ACCESS_LANE_EFFORT, INSTRUCTION_EFFORT = 6, 6, 0.4, 0.25
 
 
 @dataclass(frozen=True)
@@ -90,11 +90,8 @@ class _Builder:
         table["end_step"] = np.bincount(step_segments, minlength=len(segments)).cumsum()
         table["first_step"][1:] = table["end_step"][:-1]
         table["rows"] = [len(segment.accesses) for segment in segments]
-        sizes = np.array([sum(self.costs.of(i).issued for i in segment.instructions) for segment in segments])
-        lane_effort = table["rows"] * ACCESS_LANE_EFFORT + sizes * OPERATION_LANE_EFFORT
-        table["effort"] = (
-            SEGMENT_EFFORT + table["rows"] * ACCESS_EFFORT + lane_effort * self.device.warp_width
-        )
+        packing = table["rows"] * (ACCESS_EFFORT + ACCESS_LANE_EFFORT * self.device.warp_width)
+        table["effort"] = SEGMENT_EFFORT + packing + INSTRUCTION_EFFORT * np.array(self.machine.host_instructions)
         steps = np.zeros(len(self.steps), Step.dtype)
         for name in Step.__annotations__:
             steps[name] = [step.get(name, 0) for step in self.steps]

@@ -17,13 +17,14 @@ from linefill.simulator.engine.gpu import (
     queue_start,
 )
 from linefill.simulator.engine.intrinsics import HOST_LINE_WORDS, prefetch, prefetch_hint
+from linefill.simulator.engine.l1 import hint_of
 from linefill.simulator.engine.l2 import L2, home_of
 from linefill.simulator.engine.native import compiled, inlined
 from linefill.simulator.engine.packer import COUNT_MASK, COUNT_SHIFT, STEP_MASK
 from linefill.simulator.engine.program import CACHED, LOAD, NO_ACCESS, RUNNING
 from linefill.simulator.engine.structs import Array
 
-MOST_LINES = 1024
+MOST_LINES, WIDE_LINES = 1024, 8
 HOST_LINE_TAGS, HOST_LINE_WAYS = 16, 2  # in 64 bytes
 WORDS_AHEAD, READY_AHEAD = 40, 3
 LONG_QUANTA = 4
@@ -48,26 +49,39 @@ def coming_operations(gpu: Gpu, warp: Warp) -> tuple[int, int]:
 
 
 @inlined
-def list_turn(gpu: Gpu, core: Core, warp: Warp, places: int, lines: int) -> tuple[int, int]:
-    """Lists the lines of the warp's next turn that will probably reach the L2, and their sets in the L1."""
-    operations, l1, l2, coming = gpu.operations, gpu.l1.cache, gpu.l2, gpu.coming
+def reaches_l2(gpu: Gpu, index: int) -> bool:
+    """Whether a step's lines often do."""
+    step, traffic = gpu.l2.steps[index], gpu.l2.traffic[index]
+    misses_often = traffic.missed_sectors >= MISSES_OFTEN * traffic.timed_lines
+    return step.route == CACHED and (step.kind != LOAD or misses_often)
+
+
+@inlined
+def list_lines(gpu: Gpu, core: Core, index: int, first: int, count: int, listed: int) -> int:
+    """Adds those of a request's lines that seem to be bound for the L2."""
+    l1, is_load = gpu.l1, gpu.l2.steps[index].kind == LOAD
+    for at in range(first, first + count):
+        line = gpu.operations[at] >> 32
+        gpu.coming.lines[listed] = line
+        listed += not is_load or l1.hints[hint_of(core, line)] >> 32 != line + 1
+    return listed
+
+
+@inlined
+def list_turn(gpu: Gpu, core: Core, warp: Warp, listed: int) -> int:
+    """Adds the lines of the narrow requests in the warp's next turn."""
     (at, end), turns = coming_operations(gpu, warp), 0
-    while at < end:
-        index = operations[at] & STEP_MASK
-        step = l2.steps[index]
-        count = 0 if step.route == NO_ACCESS else (operations[at] >> COUNT_SHIFT) & COUNT_MASK
+    while at < end and listed + WIDE_LINES <= MOST_LINES:
+        index = gpu.operations[at] & STEP_MASK
+        step = gpu.l2.steps[index]
+        count = 0 if step.route == NO_ACCESS else (gpu.operations[at] >> COUNT_SHIFT) & COUNT_MASK
         turns += step.takes_turn and not step.batched
-        if turns > 1 or places + count > MOST_LINES:
+        if turns > 1 or count >= WIDE_LINES:
             break
-        traffic = l2.traffic[index]
-        goes_on = step.kind != LOAD or traffic.missed_sectors > MISSES_OFTEN * traffic.timed_lines
-        for entry in range(at + 1, at + 1 + count * goes_on * (step.route == CACHED)):
-            line = operations[entry] >> 32
-            coming.places[places] = first_place(l1, core.number, line)
-            coming.lines[lines] = line << l1.line_shift >> l2.cache.line_shift
-            places, lines = places + 1, lines + 1
+        if count and reaches_l2(gpu, index):
+            listed = list_lines(gpu, core, index, at + 1, count, listed)
         at += 1 + count
-    return places, lines
+    return listed
 
 
 @inlined
@@ -112,6 +126,25 @@ def prefetch_l2(l2: L2, coming: Coming, partition: int, lines: int) -> None:
         prefetch(l2.footprint.lines, coming.lines[index])
 
 
+@compiled
+def prefetch_listed(gpu: Gpu, core: Core, listed: int) -> None:
+    cache, coming = gpu.l1.cache, gpu.coming
+    for index in range(listed):
+        coming.places[index] = first_place(cache, core.number, coming.lines[index])
+        coming.lines[index] = coming.lines[index] << cache.line_shift >> gpu.l2.cache.line_shift
+    prefetch_sets(cache, coming.places, listed)
+    for index in range(listed):
+        prefetch_hint(cache.ways, oldest(cache, coming.places[index]))
+    prefetch_l2(gpu.l2, coming, core.partition, listed)
+
+
+@inlined
+def prefetch_request(gpu: Gpu, core: Core, index: int, first: int, count: int) -> None:
+    """A wide request has lines enough of its own to wait for together."""
+    if count >= WIDE_LINES and gpu.prefetches and reaches_l2(gpu, index):
+        prefetch_listed(gpu, core, list_lines(gpu, core, index, first, count, 0))
+
+
 @inlined
 def prefetch_l1(cache: Cache, core: Core) -> None:
     """A long quantum visits most of the cache, and reading it in order is many times quicker."""
@@ -127,7 +160,8 @@ def prefetch_l1(cache: Cache, core: Core) -> None:
 def prefetch_quantum(gpu: Gpu, core: Core, end: float) -> None:
     """The loops that read are short, so that the host has many reads under way."""
     if gpu.clock.quantum >= LONG_QUANTA * gpu.clock.shortest:
-        return prefetch_l1(gpu.l1.cache, core)
+        prefetch_l1(gpu.l1.cache, core)
+        return
     start, first_warp, coming = queue_start(gpu, core), core.number * core_warps(gpu), gpu.coming
     end_key, due = int(end * TIME_FRACTIONS) << PLACE_BITS, 0
     for place in range(start, start + core.queued_warps):
@@ -140,12 +174,7 @@ def prefetch_quantum(gpu: Gpu, core: Core, end: float) -> None:
         first, last = coming_operations(gpu, gpu.warps[coming.warps[index]])
         for at in range(first, min(last, first + WORDS_AHEAD), HOST_LINE_WORDS):
             prefetch(gpu.operations, at)
-    places = lines = 0
+    listed = 0
     for index in range(due):
-        places, lines = list_turn(gpu, core, gpu.warps[coming.warps[index]], places, lines)
-    prefetch_sets(gpu.l1.cache, coming.places, places)
-    for way in range(0, min(gpu.l1.cache.associativity, HOST_LINE_WORDS), HOST_LINE_WAYS):
-        for index in range(places):
-            prefetch(gpu.l1.cache.ways, coming.places[index] + way)
-    prefetch_l2(gpu.l2, coming, core.partition, lines)
-    return None
+        listed = list_turn(gpu, core, gpu.warps[coming.warps[index]], listed)
+    prefetch_listed(gpu, core, listed)

@@ -16,7 +16,7 @@ from linefill.simulator.engine.packer import (
     CYCLES_SHIFT,
     STEP_MASK,
 )
-from linefill.simulator.engine.prefetch import prefetch_batch, prefetch_quantum
+from linefill.simulator.engine.prefetch import prefetch_batch, prefetch_quantum, prefetch_request
 from linefill.simulator.engine.program import (
     AT_BARRIER,
     BANKED,
@@ -54,6 +54,7 @@ def request(gpu: Gpu, core: Core, warp: Warp, operation: int, first: int, time: 
     start = done = enter_pipe(core, step, max(cycles - step.prepaid * gpu.request_cycles, 0.0), time) - 1
     operations = gpu.operations
     gpu.work += cycles
+    prefetch_request(gpu, core, index, first, count)
     l1 = gpu.texture if step.route == TEXTURE else gpu.l1
     if step.route == BANKED:
         if step.returns_data:
