@@ -7,24 +7,27 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Thread
 
-from linefill.simulator.engine.orders import Orders, serve_orders
+from linefill.simulator.engine.gpu import Gpu
+from linefill.simulator.engine.orders import serve_orders
 from linefill.simulator.engine.structs import view
 
 PATIENCE_ROUNDS = 2000
+WORTHWHILE_SHARE = 0.08  # of the timing loop's effort: less packing than this does not earn a core
 OWN_CORE_SHARE = 0.7  # it never sleeps, so with less of a core than this it is taking turns with other work
 
 
 class Helper:
     """It changes no result, so it may come and go as the clock suggests."""
 
-    def __init__(self, orders: Orders) -> None:
-        self._orders = orders
+    def __init__(self, gpu: Gpu) -> None:
+        self._gpu, self._orders = gpu, gpu.orders
         # A study's worker processes have the other cores.
         self._helps = _usable_cores() > 1 and multiprocessing.parent_process() is None
 
     @contextmanager
     def helping(self) -> Iterator[None]:
-        if not self._helps:
+        gpu = self._gpu
+        if not self._helps or gpu.packing_effort < WORTHWHILE_SHARE * (gpu.effort + gpu.l2.effort):
             yield
             return
         closed, thread = view(self._orders.desk.closed), Thread(target=self._serve)

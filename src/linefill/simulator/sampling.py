@@ -99,7 +99,7 @@ def _advance(gpu: Gpu, budget: float, work: float, progress: Progress) -> bool:
     """Returns whether the run has ended."""
     simulate(gpu, 0)  # starts the first wave, which must not use up a small budget
     budget += _spent(gpu)
-    helper = Helper(gpu.orders)
+    helper = Helper(gpu)
     while True:
         with helper.helping():
             ended = simulate(gpu, min(_spent(gpu) + SLICE_EFFORT, budget))
