@@ -1,3 +1,4 @@
+import ctypes
 from functools import cache
 
 import numpy as np
@@ -5,8 +6,12 @@ import pytest
 from msgspec.structs import replace
 
 from linefill import api, devices
+from linefill.executor.state import Status
 from linefill.launch import Request
 from linefill.model.launch import Buffer, LocalMemory
+
+BEGIN = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 3)
+ADVANCE = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 5)
 
 
 @pytest.fixture(scope="session")
@@ -24,6 +29,49 @@ def launch_of(gpu):
         return api.prepare(request, gpu())
 
     return make
+
+
+@pytest.fixture(scope="session")
+def begin_group():
+    """Gives a function that advances a warp, and returns each access's line and offsets, and the status."""
+
+    def begin(runner, group):
+        state = np.full(runner.group_state_bytes + 64, 0xA5, np.uint8)
+        address, width = -(-state.ctypes.data // 64) * 64, runner.device.warp_width
+        BEGIN(runner.begin)(runner.context, address, group)
+
+        def advance(warp, capacity, kept=state):
+            queue, found = np.zeros(4096, np.uint64), []
+            result = ADVANCE(runner.advance)(runner.context, address, warp, queue.ctypes.data, capacity)
+            words = iter(queue[: result >> 2].tolist())
+            for segment in words:
+                mask = next(words)
+                for instruction in runner.segments[segment].accesses:
+                    row = [next(words) for _ in range(width)]
+                    offsets = [word % 2**48 if mask >> lane & 1 else None for lane, word in enumerate(row)]
+                    found.append((runner.kernel.sites[instruction.access.site].location.source_line, offsets))
+            return found, result & 3
+
+        return advance
+
+    return begin
+
+
+@pytest.fixture(scope="session")
+def group_requests(begin_group):
+    """Those of the first group, whose warps run in turn from one barrier to the next."""
+
+    def run(runner):
+        advance, found, statuses = begin_group(runner, 0), [], [Status.AT_BARRIER] * runner.warps_per_group
+        while Status.AT_BARRIER in statuses:
+            for warp in range(runner.warps_per_group):
+                statuses[warp] = Status.QUEUE_FULL
+                while statuses[warp] == Status.QUEUE_FULL:
+                    more, statuses[warp] = advance(warp, 1000)
+                    found += more
+        return found
+
+    return run
 
 
 @pytest.fixture(scope="session")

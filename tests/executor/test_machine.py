@@ -1,6 +1,5 @@
 """The interface that the simulator drives."""
 
-import ctypes
 import subprocess
 import sys
 from collections import Counter
@@ -10,9 +9,6 @@ import pytest
 
 from linefill import executor, frontend
 from linefill.model.errors import IllegalLaunchError
-
-BEGIN = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 3)
-ADVANCE = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 5)
 
 
 @pytest.fixture
@@ -24,25 +20,17 @@ def machine_of(launch_of, gpu):
     return make
 
 
-def requests(machine, group=0, warp=0, capacity=1):
-    """Runs one warp to its end. Gives the line and lanes' offsets of each access, and the statuses."""
-    state, queue = np.full(machine.group_state_bytes + 64, 0xA5, np.uint8), np.zeros(4096, np.uint64)
-    address, width = -(-state.ctypes.data // 64) * 64, machine.device.warp_width
-    BEGIN(machine.begin)(machine.context, address, group)
-    found, statuses = [], []
-    while statuses[-1:] != [2]:
-        result = ADVANCE(machine.advance)(machine.context, address, warp, queue.ctypes.data, capacity)
-        statuses.append(result & 3)
-        words = iter(queue[: result >> 2].tolist())
-        for segment in words:
-            mask = next(words)
-            for instruction in machine.segments[segment].accesses:
-                row = [next(words) for _ in range(width)]
-                offsets = [
-                    word and word % 2**48 if mask >> lane & 1 else None for lane, word in enumerate(row)
-                ]
-                found.append((machine.kernel.sites[instruction.access.site].location.source_line, offsets))
-    return found, statuses
+@pytest.fixture
+def requests(begin_group):
+    def run(machine, group=0, capacity=1):
+        """Runs one warp to its end. Gives the line and lanes' offsets of each access, and the statuses."""
+        advance, found, statuses = begin_group(machine, group), [], []
+        while statuses[-1:] != [2]:
+            more, status = advance(0, capacity)
+            found, statuses = found + more, [*statuses, status]
+        return found, statuses
+
+    return run
 
 
 LOOP = """__kernel void k(volatile __global int *a) { int i = get_global_id(0);
@@ -53,7 +41,7 @@ LOOP = """__kernel void k(volatile __global int *a) { int i = get_global_id(0);
 }"""
 
 
-def test_lanes_meet_again_after_a_loop_whatever_the_queue_holds(machine_of):
+def test_lanes_meet_again_after_a_loop_whatever_the_queue_holds(machine_of, requests):
     machine = machine_of(LOOP, 8, 4, [np.zeros(9, np.int32)])
     found, statuses = requests(machine, group=1)
     assert found[-1] == (5, [20, 24, 28, 32])
@@ -63,13 +51,13 @@ def test_lanes_meet_again_after_a_loop_whatever_the_queue_holds(machine_of):
     assert requests(machine, group=1, capacity=1000) == (found, [2])
 
 
-def test_out_of_bounds_lanes_record_zero(machine_of):
+def test_out_of_bounds_lanes_record_zero(machine_of, requests):
     machine = machine_of(LOOP, 8, 4, [np.zeros(8, np.int32)])
     assert requests(machine, group=1)[0][-1] == (5, [20, 24, 28, 0])
     assert [(fault.id, fault.work_item) for fault in machine.faults()] == [("out-of-bounds", (7,))]
 
 
-def test_a_uniform_load_fills_its_row_and_a_barrier_pauses(machine_of):
+def test_a_uniform_load_fills_its_row_and_a_barrier_pauses(machine_of, requests):
     text = """__kernel void k(__global int *a) {
         int x = a[3];
         barrier(CLK_GLOBAL_MEM_FENCE);
@@ -98,7 +86,7 @@ def test_regions_lie_in_argument_order(machine_of, gpu):
     assert machine.local_bytes == 16
 
 
-def test_the_users_array_is_never_written_and_reset_restores_the_copy(machine_of):
+def test_the_users_array_is_never_written_and_reset_restores_the_copy(machine_of, requests):
     array = np.arange(1, 5, dtype=np.int32)
     text = "__kernel void k(__global int *a, __global int *b) { b[a[get_global_id(0)]++] = 0; }"
     machine = machine_of(text, 4, 4, [array, np.zeros(8, np.int32)])
@@ -119,7 +107,7 @@ def test_the_users_array_is_never_written_and_reset_restores_the_copy(machine_of
         "sub_group_broadcast(a[i], 0) + i",
     ],
 )
-def test_contents_that_reach_an_address_are_real(machine_of, index):
+def test_contents_that_reach_an_address_are_real(machine_of, index, requests):
     text = f"""__kernel void k(__global int *a, __global int *b, __global char *out) {{
         __local int t[4]; int i = get_global_id(0), j = ({index});
         out[j] = 1;
@@ -143,3 +131,42 @@ def test_private_arrays_past_the_limit_are_refused(machine_of):
     text = "__kernel void k(__global int *a) { int own[1000000]; own[a[0]] = 1; a[1] = own[a[1]]; }"
     with pytest.raises(IllegalLaunchError, match="4,000,000 bytes of private"):
         machine_of(text, 1, 1, [np.zeros(2, np.int32)])
+
+
+STEERED = {
+    "through local memory": """__local int t[8]; t[i] = 7 - i; barrier(CLK_LOCAL_MEM_FENCE); a[t[i]] = 0;""",
+    "through a private array": "int t[8] = {0}; t[b[0] + i] = 7 - i; a[t[i]] = 0;",
+    "through a buffer": "b[i] = 7 - i; barrier(CLK_GLOBAL_MEM_FENCE); a[b[i]] = 0;",
+    "through an atomic": "a[7 - atomic_inc(b)] = 0;",
+    "through a chosen buffer": "(b[0] ? a : b + 1)[i] = 7 - i; barrier(CLK_GLOBAL_MEM_FENCE); a[b[i+1]] = 0;",
+}
+
+
+@pytest.mark.parametrize("body", STEERED.values(), ids=STEERED)
+def test_values_that_steer_an_address_are_computed(body, machine_of, requests):
+    text = f"__kernel void k(__global int *a, __global int *b) {{ int i = get_global_id(0); {body} }}"
+    machine = machine_of(text, 8, 8, [np.zeros(8, np.int32), np.zeros(9, np.int32)], width=8)
+    assert requests(machine)[0][-1][1] == list(range(28, -1, -4))
+
+
+def test_a_store_steers_a_load_through_an_alias(machine_of, requests):
+    text = """__kernel void k(__global int *a, __global int *b, __global int *c) { int i = get_global_id(0);
+        a[i] = 3 - i; barrier(CLK_GLOBAL_MEM_FENCE); c[b[i]] = 0; }"""
+    machine = machine_of(text, 4, 4, [np.zeros(4, np.int32), {"alias": "a"}, np.zeros(4, np.int32)])
+    assert requests(machine)[0][-1][1] == [12, 8, 4, 0]
+
+
+def test_values_that_steer_nothing_take_no_room_in_a_warp(machine_of):
+    text = """__kernel void k(__global float16 *a, int n) { float16 sum = 0;
+        for (int k = 0; k < n; k++) sum = sum * sum + a[k * 32 + get_global_id(0)];
+        a[get_global_id(0)] = sum; }"""
+    machine = machine_of(text, 32, 32, [{"count": 128}, 4], width=32)
+    assert machine.fields.warp_bytes < 32 * 64
+
+
+def test_a_private_array_that_all_lanes_index_alike_is_recorded(machine_of, requests):
+    text = """__kernel void k(__global int *a, int n) { int t[9];
+        for (int k = 0; k < n; k++) t[k] = a[k];
+        a[0] = t[n - 2]; }"""
+    machine = machine_of(text, 4, 4, [{"count": 9}, 3])
+    assert requests(machine)[0][-2] == (3, [4, 4, 4, 4])

@@ -6,7 +6,8 @@ import random
 import numpy as np
 import pytest
 
-from linefill import executor
+from linefill import executor, frontend
+from linefill.executor.runner import Runner
 
 SEEDS = range(int(os.environ.get("LINEFILL_RANDOM_KERNELS", "6")))
 GROUP = 48  # so that the last warp is short at width 32
@@ -138,11 +139,27 @@ class Author:
         }}"""
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_agrees_with_pocl(seed, launch_of, gpu, on_pocl):
+@pytest.fixture(params=SEEDS)
+def seed(request):
+    return request.param
+
+
+@pytest.fixture
+def launch(seed, launch_of):
     data = np.random.default_rng(seed).integers(0, 1000, ITEMS, np.uint32)
     arguments = [data, np.zeros(ITEMS, np.uint32), np.zeros(1, np.uint32), 2]
-    launch = launch_of(Author(seed).kernel(), ITEMS, GROUP, arguments)
+    return launch_of(Author(seed).kernel(), ITEMS, GROUP, arguments)
+
+
+def test_a_machine_makes_the_accesses_of_a_full_run(seed, launch, gpu, group_requests):
+    device = gpu([32, 8, 1][seed % 3])
+    kernel = frontend.compile_kernel(launch.source, "random", device)
+    expected = group_requests(Runner(kernel, launch, device, None))
+    assert expected
+    assert group_requests(executor.Machine(kernel, launch, device)) == expected
+
+
+def test_agrees_with_pocl(seed, launch, gpu, on_pocl):
     expected = on_pocl(launch)
     narrow, wide = [(1, 32), (4, 64)][seed % 2]
     for result in (

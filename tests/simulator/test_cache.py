@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from linefill.model.device import Cache
 from linefill.simulator.caches import build_cache, build_shadow
 from linefill.simulator.engine import cache as fast
+from linefill.simulator.engine import lowering  # noqa: F401 - so that Numba knows a Struct
 from linefill.simulator.engine.shadow import note_load
 
 FERMI_BITS = ((7, 13), (8, 14), (9, 15), (10, 17), (11, 19))
@@ -23,11 +24,12 @@ def replay(cache, shadow, lines, words):
     missed = np.zeros_like(words)
     for turn in range(len(lines)):
         line = lines[turn]
-        place = fast.look_up(cache, 0, line)
+        place = fast.place_of(cache, 0, line)
+        if place == fast.NOWHERE:
+            place = fast.oldest(cache, fast.first_place(cache, 0, line))
+            fast.replace_line(cache, place, line)
         way = cache.ways[place]
-        if fast.line_at(cache, place) != line:
-            fast.clear(way)
-        fast.use(cache, place, line)
+        fast.touch(cache, place)
         missed[turn] = fast.missing_sectors(cache, way, words[turn])
         fast.fill(way, missed[turn], 0.0)
         note_load(shadow, line, words[turn], missed[turn], 0, 0)
@@ -70,7 +72,7 @@ class PlainCache:
             bits = [sum(address >> bit & 1 for bit in group) % 2 for group in self.shape.set_bits]
             return sum(bit << place for place, bit in enumerate(bits)) % self.set_count
         if self.shape.set_index == "scattered" and self.set_count > 2:
-            start = fast.scramble.py_func(line >> (self.set_count.bit_length() + 2))
+            start = fast.scramble.function(line >> (self.set_count.bit_length() + 2))
             share = Fraction(line, self.set_count) + Fraction(start, 2**32)
             return int(share % 1 * self.set_count)
         return line % self.set_count
@@ -94,7 +96,9 @@ def streams(draw):
     line_bytes = 128 if set_index == "xor" else draw(st.sampled_from([16, 32, 64, 128]))
     sets = draw(st.sampled_from(list(ODD_SETS) if set_index == "scattered" else [1, 2, 8]))
     sector_bytes = line_bytes // draw(st.sampled_from([1, 2, 4]))
-    shape = figures(sets, draw(st.integers(1, 6)), line_bytes, sector_bytes, set_index)
+    shape = figures(
+        sets, draw(st.sampled_from([1, 2, 3, 4, 8, 9, 16, 24])), line_bytes, sector_bytes, set_index
+    )
     random = np.random.default_rng(draw(st.integers(0, 1 << 30)))
     lines = random.integers(0, 2 * sets * shape.ways + 2, 300) * draw(st.sampled_from([1, 2, 8, 64, 67]))
     words = (1 << random.integers(0, line_bytes // 4, 300)) | (1 << random.integers(0, line_bytes // 4, 300))

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linefill.model.profile import Unit
-from linefill.simulator.engine.cache import LOW_HALF, Granule
-from linefill.simulator.engine.program import BANKED, LOAD, TEXTURE
+from linefill.simulator.engine.cache import EMPTY, LOW_HALF, Granule
+from linefill.simulator.engine.program import BANKED, LOAD, TEXTURE, Traffic
 from linefill.simulator.engine.structs import view
 from linefill.simulator.sampling import Run
 from linefill.simulator.scene import Scene
@@ -47,15 +47,25 @@ class Extrapolation:
 
     @cached_property
     def cycles(self) -> float:
-        return max(self._stretched_cycles(), self._dram_cycles) if self.sampled else self._stretched_cycles()
+        cycles = self._stretched_cycles()
+        if not self.sampled:
+            return cycles
+        dram_share = min(float(ratio(self.gpu.l2.dram.cycles * self.stretch, cycles)), 1)
+        return max(cycles - self._cold_start_cycles * dram_share, self._dram_cycles)
+
+    @cached_property
+    def _cold_start_cycles(self) -> float:
+        """Of DRAM: those that scaling the sample counts more than once."""
+        return float((self._scaled("dram_cycles") - self.traffic["dram_cycles"]).sum())
 
     @cached_property
     def _dram_cycles(self) -> float:
         """A sample may end before the L2 is full of its writes, but the launch has to write them back."""
         dram, ways = self.gpu.l2.dram, view(self.gpu.l2.cache.ways)
         left_in_sample = float(self._dirty_in_l2.sum())
+        cycles = dram.cycles * self.stretch - self._cold_start_cycles
         if not self.sampled or not left_in_sample:
-            return dram.cycles * self.stretch
+            return cycles
         dirty = ways[ways["dirty"] != 0]
         transfers = _count_parts(dirty["dirty"], dram.burst) * dram.burst_cycles
         cycles_per_byte = (
@@ -63,7 +73,7 @@ class Extrapolation:
         )
         written = float(self.traffic["dram_write_bytes"].sum()) - self.dirty_bytes_left
         owed = max(written - dram.written_bytes * self.stretch, 0)
-        return dram.cycles * self.stretch + owed * float(cycles_per_byte) * dram.write_cost
+        return cycles + owed * float(cycles_per_byte) * dram.write_cost
 
     def _stretched_cycles(self) -> float:
         """The run, with the work that was left out done at the rate of a full device."""
@@ -77,19 +87,18 @@ class Extrapolation:
 
     @cached_property
     def traffic(self) -> dict[str, Column]:
-        counters = view(self.gpu.l2.traffic)
-        traffic = {
-            name: counters[name] * self.scale / (self.crowd if name in WEIGHTED + CROWDED else 1)
-            for name in counters.dtype.names or ()
-            if name != "timed_lines"
-        }
+        traffic = {name: self._scaled(name) for name in Traffic.__annotations__ if name != "timed_lines"}
         if self.sampled:
             self._add_steps_never_timed(traffic)
-            self._limit_first_touches(traffic["l2_fresh_sectors"])
+            self._limit_first_touches(traffic)
         traffic["dram_write_bytes"] = self._limit_rewrites(traffic["dram_write_bytes"]) + self._dirty_in_l1
         if self.sampled:
             self._scale_writes_held_in_l1(traffic["dram_write_bytes"])
         return traffic
+
+    def _scaled(self, name: str) -> Column:
+        counted: Column = view(self.gpu.l2.traffic)[name]
+        return counted * self.scale / (self.crowd if name in WEIGHTED + CROWDED else 1)
 
     def _scale_writes_held_in_l1(self, written: Column) -> None:
         """The groups that were left out would have left as much there, up to the size of the buffer."""
@@ -104,12 +113,16 @@ class Extrapolation:
         in_l2, in_l1 = float(self._dirty_in_l2.sum()), float(self._dirty_in_l1.sum())
         if not self.sampled:
             return in_l2 + in_l1
-        l2 = self.scene.device.l2
-        written, read = (float(self.traffic[f"dram_{way}_bytes"].sum()) for way in ("write", "read"))
-        room = l2.size_bytes / (2 - 1 / l2.partitions)  # far lines are kept twice
-        return min(
-            written, max(in_l2 / self.run.plan.l2_share, room * written / max(written + read, 1)) + in_l1
-        )
+        # The sample's mix of clean and dirty lines holds while the rest of the launch fills the L2.
+        cache, weights = self.gpu.l2.cache, np.full(len(self.scale), self.crowd)
+        for buffer, weight in zip(self.scene.buffers, self.run.plan.weights, strict=True):
+            weights[self.scene.steps.of_buffer(buffer.name)] = weight
+        filled = int((view(cache.tags) != EMPTY).sum()) / len(view(cache.ways))
+        growth = max(min(self.stretch, 1 / filled), 1) if filled else 1
+        written = float(self.traffic["dram_write_bytes"].sum())
+        if self.scene.buffers_fit_l2 and not self.gpu.l2.dram.written_bytes:
+            return written
+        return min(written, float(self._dirty_in_l2 @ weights) * growth + in_l1)
 
     @cached_property
     def utilisation(self) -> dict[Unit, float]:
@@ -144,12 +157,20 @@ class Extrapolation:
             traffic[f"{level}_read_bytes"] += loads * sector_bytes
             traffic[f"{level}_write_bytes"] += (sectors - loads) * sector_bytes
 
-    def _limit_first_touches(self, fresh: Column) -> None:
-        """What is new to the sample was not all new to the launch."""
+    def _limit_first_touches(self, traffic: dict[str, Column]) -> None:
+        """What is new to the sample was not all new to the launch. The rest misses as often as any reuse."""
+        fresh, missed = traffic["l2_fresh_sectors"], traffic["l2_missed_sectors"]
+        sector_bytes = self.scene.device.l2.sector_bytes
         for buffer in self.scene.buffers:
-            own = self.scene.steps.of_buffer(buffer.name)
-            sectors = buffer.size_bytes / self.scene.device.l2.sector_bytes
-            fresh[own] *= min(float(ratio(sectors, fresh[own].sum(), 1)), 1)
+            own = self.scene.steps.of_buffer(buffer.name) & (self.scene.steps.steps["kind"] == LOAD)
+            first_touches = fresh[own].sum()
+            excess = fresh[own] * max(1 - float(ratio(buffer.size_bytes / sector_bytes, first_touches, 1)), 0)
+            reuses = traffic["l2_read_bytes"][own].sum() / sector_bytes - first_touches
+            hit_rate = max(1 - float(ratio(missed[own].sum() - first_touches, reuses)), 0)
+            kept = 1 - ratio(excess * hit_rate, missed[own])
+            fresh[own] -= excess
+            for name in ("l2_missed_sectors", "dram_read_bytes", "dram_cycles"):
+                traffic[name][own] *= kept
 
     def _limit_rewrites(self, written: Column) -> Column:
         """A buffer that stayed dirty in the L2 through the sample would go to DRAM once."""

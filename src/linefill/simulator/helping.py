@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import inf
 from threading import Thread
 
 from linefill.simulator.engine.gpu import Gpu
@@ -21,19 +22,20 @@ class Helper:
 
     def __init__(self, gpu: Gpu) -> None:
         self._gpu, self._orders = gpu, gpu.orders
-        # A study's worker processes have the other cores.
-        self._helps = _usable_cores() > 1 and multiprocessing.parent_process() is None
+        self._rests = 0 if _has_spare_core() else inf  # how many more calls it sits out
+        self._next_rests = 1
 
     @contextmanager
     def helping(self) -> Iterator[None]:
         gpu = self._gpu
-        if not self._helps or gpu.packing_effort < WORTHWHILE_SHARE * (gpu.effort + gpu.l2.effort):
+        self._rests -= 1
+        if self._rests >= 0 or gpu.packing_effort < WORTHWHILE_SHARE * (gpu.effort + gpu.l2.effort):
             yield
             return
         closed, thread = view(self._orders.desk.closed), Thread(target=self._serve)
         closed[0], self._orders.patience = False, PATIENCE_ROUNDS
+        thread.start()
         try:
-            thread.start()
             yield
         finally:
             closed[0], self._orders.patience = True, 0
@@ -43,8 +45,11 @@ class Helper:
         start = time.perf_counter()
         while serve_orders(self._orders.desk):
             time.sleep(0)
-        self._helps = time.thread_time() > OWN_CORE_SHARE * (time.perf_counter() - start)
+        if time.thread_time() < OWN_CORE_SHARE * (time.perf_counter() - start):
+            self._rests, self._next_rests = self._next_rests, 4 * self._next_rests
 
 
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _has_spare_core() -> bool:
+    """In a study's worker process, the other workers have the rest."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return cores > 1 and multiprocessing.parent_process() is None

@@ -119,7 +119,10 @@ def build_orders(packer: Packer) -> Orders:
 
 def build_packer(scene: Scene, memory: MemoryMap, group_slots: int) -> Packer:
     machine, steps, width = scene.machine, scene.steps, scene.device.warp_width
-    queue = zeros(int, queue_words(scene) + RECORD_HEADER_WORDS + int(steps.segments["rows"].max()) * width + VECTOR_ITEMS)
+    queue = zeros(
+        int,
+        queue_words(scene) + RECORD_HEADER_WORDS + int(steps.segments["rows"].max()) * width + VECTOR_ITEMS,
+    )
     segments = zeros(Segment, len(steps.segments))
     segments[:] = steps.segments
     batches, most_words = 2 * group_slots * machine.warps_per_group, operations_per_warp(scene) + VECTOR_ITEMS
@@ -160,7 +163,7 @@ def build_packer(scene: Scene, memory: MemoryMap, group_slots: int) -> Packer:
         group_warps=machine.warps_per_group,
         packed=zeros(int, most_words),
         batches=zeros(Batch, batches),
-        # A batch's stretch at least doubles as it grows, so all that it ever had is under four times the most.
+        # A batch's stretch doubles as it grows, so all its stretches take under four times the most.
         operations=zeros(int, 4 * batches * most_words, in_order=True),
         patterns=Patterns(
             known=zeros(Pattern, PATTERNS),

@@ -61,7 +61,9 @@ def _windows(rows: int, sample_rows: int, depth: int) -> list[range]:
     count = min(sample_rows // (WINDOW_WAVES * depth), MOST_WINDOWS)
     if count < 2:
         middle = (rows - sample_rows) // 2
-        return [range(middle, middle + sample_rows)]
+        if sample_rows in (1, rows):
+            return [range(middle, middle + sample_rows)]
+        return [range(middle, middle + sample_rows - 1), range(rows - 1, rows)]  # the last may be part empty
     bounds = [sample_rows * window // count for window in range(count + 1)]
     skips = [(rows - sample_rows) * window // (count - 1) for window in range(count)]
     return [range(bounds[window] + skip, bounds[window + 1] + skip) for window, skip in enumerate(skips)]

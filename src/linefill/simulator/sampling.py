@@ -19,7 +19,7 @@ from linefill.simulator.scene import Scene
 from linefill.simulator.survey import SLICE_EFFORT, Survey, glimpse, survey_groups, visit_groups
 from linefill.simulator.weights import weighed
 
-EXACT_BUDGET = 2.4e9  # a launch within this is simulated whole
+EXACT_BUDGET = 3e9  # a launch within this is simulated whole
 SAMPLE_BUDGET = 1.5e9
 SURVEY_BUDGET = PILOT_BUDGET = 1.5e8
 OVERRUN = 2.5  # times its budget, a run that was misjudged is cut short

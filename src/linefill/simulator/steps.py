@@ -91,7 +91,9 @@ class _Builder:
         table["first_step"][1:] = table["end_step"][:-1]
         table["rows"] = [len(segment.accesses) for segment in segments]
         packing = table["rows"] * (ACCESS_EFFORT + ACCESS_LANE_EFFORT * self.device.warp_width)
-        table["effort"] = SEGMENT_EFFORT + packing + INSTRUCTION_EFFORT * np.array(self.machine.host_instructions)
+        table["effort"] = (
+            SEGMENT_EFFORT + packing + INSTRUCTION_EFFORT * np.array(self.machine.host_instructions)
+        )
         steps = np.zeros(len(self.steps), Step.dtype)
         for name in Step.__annotations__:
             steps[name] = [step.get(name, 0) for step in self.steps]

@@ -71,7 +71,7 @@ def _in_known_region(
     base = field("host")
     if writer.plan.spaces[region] == "local":
         base = writer.hoist(f"add i64 {base}, {_group(writer)}")
-    elif writer.plan.spaces[region] == "private":
+    elif writer.plan.spaces[region] == "private" and writer.in_lanes:  # as all are that move data
         base = writer.compute(f"add i64 {base}, {_frame(writer)}")
     offset = writer.compute(f"sub i64 {pointer}, {region << OFFSET_BITS}")
     return writer.compute(f"add i64 {base}, {offset}"), writer.compute(f"icmp uge i64 {offset}, {starts}")

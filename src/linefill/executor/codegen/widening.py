@@ -40,7 +40,7 @@ def lanes_at_once(warp_width: int) -> int:
 
 
 class WideWriter(Writer):
-    """It is given scalar instructions. Those with an operand that differs between lanes become vector ones."""
+    """It is given scalar instructions. Those whose operands differ between lanes become vector ones."""
 
     def __init__(self, plan: Plan, index: int) -> None:
         super().__init__(plan, index)
@@ -51,7 +51,9 @@ class WideWriter(Writer):
         remaining = self._scalar(f"trunc i64 {self._scalar('lshr i64 %left, %lane')} to {self._bits}")
         self._active = self._vector(f"bitcast {self._bits} {remaining} to {self._of('i1')}")
         numbers = ", ".join(f"i64 {lane}" for lane in range(self.step))
-        self.lane = self._vector(f"add {self._of('i64')} {self._splat('i64', '%lane', self.each)}, <{numbers}>")
+        self.lane = self._vector(
+            f"add {self._of('i64')} {self._splat('i64', '%lane', self.each)}, <{numbers}>"
+        )
         self._opening = len(self.each)
 
     @property
@@ -95,7 +97,9 @@ class WideWriter(Writer):
             return _TYPED.sub(lambda found: self._typed(found) if found[2] in self._wide else found[0], text)
         if found := _FORMS["binary"].fullmatch(text):
             operation, type_, *operands = found.groups()
-            return f"{operation} {self._of(type_)} {', '.join(self._spread(type_, each) for each in operands)}"
+            return (
+                f"{operation} {self._of(type_)} {', '.join(self._spread(type_, each) for each in operands)}"
+            )
         if found := _FORMS["cast"].fullmatch(text):
             return f"{found[1]} {self._of(found[2])} {found[3]} to {self._of(found[4])}"
         if _FORMS["plain"].fullmatch(text):

@@ -48,7 +48,12 @@ def take_batch(gpu: Gpu, warp_slot: int) -> None:
     """Orders the one after it too. The executor passes a barrier as soon as all its warps have come."""
     warp = gpu.warps[warp_slot]
     batch, group = next_batch(gpu, warp), gpu.groups[warp.group_slot]
-    warp.next, warp.end, warp.status, warp.next_batch = batch.start, batch.end, batch.status, warp.next_batch ^ 1
+    warp.next, warp.end, warp.status, warp.next_batch = (
+        batch.start,
+        batch.end,
+        batch.status,
+        warp.next_batch ^ 1,
+    )
     gpu.packing_effort += batch.effort
     gpu.ran_away |= batch.ran_away
     if batch.status == RUNNING:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
+from typing import Any, TypeAlias
 
 from llvmlite import ir
 
@@ -13,7 +13,8 @@ VECTOR_SHIFT = 3
 VECTOR_ITEMS = 1 << VECTOR_SHIFT  # the vector operations take this many, so arrays need room past their end
 HOST_LINE_WORDS = HOST_LINE_BYTES // 8
 
-Builder = Value = Any
+Builder: TypeAlias = Any
+Value: TypeAlias = Any
 
 _WORD, _HALF_WORD, _TRUTH = ir.IntType(64), ir.IntType(32), ir.IntType(1)
 
@@ -117,19 +118,27 @@ def furthest_below(builder: Builder, array: Items, index: Value, count: Value, t
 
 
 @intrinsic
-def items_off_by(builder: Builder, first: Items, at: Value, second: Items, second_at: Value, gap: Value) -> Value:
+def items_off_by(
+    builder: Builder, first: Items, at: Value, second: Items, second_at: Value, gap: Value
+) -> Value:
     """Of two vectors, one bit for each pair of items in which the first is `gap` above the second."""
     return _bits_equal(builder, builder.sub(first.load_vector(at), second.load_vector(second_at)), gap)
 
 
 @intrinsic
-def rows_off_by(builder: Builder, first: Items, at: Value, second: Items, second_at: Value, gap: Value) -> Value:
+def rows_off_by(
+    builder: Builder, first: Items, at: Value, second: Items, second_at: Value, gap: Value
+) -> Value:
     """1 if that holds for every pair in four vectors, and else 0."""
     differences = []
     for step in map(_WORD, range(0, 4 * VECTOR_ITEMS, VECTOR_ITEMS)):
-        gaps = builder.sub(first.load_vector(builder.add(at, step)), second.load_vector(builder.add(second_at, step)))
+        gaps = builder.sub(
+            first.load_vector(builder.add(at, step)), second.load_vector(builder.add(second_at, step))
+        )
         differences.append(builder.xor(gaps, _splat(builder, gap, gaps)))
-    return builder.zext(builder.icmp_signed("==", _reduce(builder, "or", reduce(builder.or_, differences)), _WORD(0)), _WORD)
+    return builder.zext(
+        builder.icmp_signed("==", _reduce(builder, "or", reduce(builder.or_, differences)), _WORD(0)), _WORD
+    )
 
 
 @intrinsic

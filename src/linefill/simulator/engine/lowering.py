@@ -50,7 +50,7 @@ def numba_type(kind: Any) -> Any:
 
 @typeof_impl.register(Struct)
 def _type_of(instance: Struct, context: Any) -> Any:
-    return numba_type(type(instance))
+    return StructPointer(type(instance))
 
 
 @unbox(StructPointer)

@@ -12,7 +12,6 @@ from typing import Any, TypeVar, cast
 from linefill.executor.native import Loaded, host
 from linefill.frontend.store import stored
 from linefill.model.progress import Progress, no_progress
-from linefill.simulator.engine.structs import Struct
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,7 +21,9 @@ _ENTRY_POINTS: list["EntryPoint"] = []
 class Marked:
     """A function that only compiled functions call."""
 
-    def __init__(self, function: Callable[..., Any], is_inlined: bool = False, is_intrinsic: bool = False) -> None:
+    def __init__(
+        self, function: Callable[..., Any], is_inlined: bool = False, is_intrinsic: bool = False
+    ) -> None:
         self.function, self.is_inlined, self.is_intrinsic = function, is_inlined, is_intrinsic
 
     @cached_property
@@ -43,8 +44,7 @@ class EntryPoint:
     def __call__(self, *arguments: Any) -> Any:
         parts = len(typing.get_args(self._result))
         result, error = (ctypes.c_int64 * max(parts, 1))(), ctypes.c_void_p()
-        values = (each._address if isinstance(each, Struct) else each for each in arguments)
-        self._native(result, ctypes.byref(error), *values)
+        self._native(result, ctypes.byref(error), *arguments)
         return tuple(result) if parts else bytes(result)[0] != 0 if self._result is bool else None
 
     @cached_property

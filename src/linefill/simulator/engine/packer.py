@@ -86,7 +86,10 @@ class Packer(Struct):
 
 @inlined
 def linear_address(program: Program, step: Step, pointer: int, group_slot: int) -> int:
-    start = program.regions[pointer >> REGION_SHIFT].address + (step.layout == PER_GROUP) * group_slot * program.local_bytes
+    start = (
+        program.regions[pointer >> REGION_SHIFT].address
+        + (step.layout == PER_GROUP) * group_slot * program.local_bytes
+    )
     return start + (pointer & OFFSET_MASK) + step.offset_bytes
 
 
@@ -138,7 +141,9 @@ def coalesce_lanes(packer: Packer, step: Step, row: int, mask: int, warp_slot: i
 
 
 @inlined
-def pack_request(packer: Packer, index: int, row: int, mask: int, group_slot: int, warp_slot: int, at: int) -> int:
+def pack_request(
+    packer: Packer, index: int, row: int, mask: int, group_slot: int, warp_slot: int, at: int
+) -> int:
     program, patterns, lines = packer.program, packer.patterns, packer.coalescer.lines
     step, pointer = program.steps[index], program.queue[row + lowest_bit(mask)]
     if not pointer or not step.pattern_key:
@@ -147,7 +152,11 @@ def pack_request(packer: Packer, index: int, row: int, mask: int, group_slot: in
             program.warp_width == 1
             and pointer
             and coalesce_alone(
-                packer.coalescer, packer.ports[step.route], step, shape, address_of(packer, step, pointer, 0, group_slot, warp_slot)
+                packer.coalescer,
+                packer.ports[step.route],
+                step,
+                shape,
+                address_of(packer, step, pointer, 0, group_slot, warp_slot),
             )
         ):
             coalesce_lanes(packer, step, row, mask, warp_slot, shape)
@@ -157,7 +166,11 @@ def pack_request(packer: Packer, index: int, row: int, mask: int, group_slot: in
     key = step.pattern_key | address - (line << step.line_shift)
     number = pattern_number(key, mask, program.queue[row + highest_bit(mask)] - pointer)
     pattern, shape = patterns.known[number], patterns.shapes[number]
-    if pattern.key != key or pattern.mask != mask or not repeats_pattern(patterns, number, program, row, mask, pointer):
+    if (
+        pattern.key != key
+        or pattern.mask != mask
+        or not repeats_pattern(patterns, number, program, row, mask, pointer)
+    ):
         coalesce_lanes(packer, step, row, mask, warp_slot, shape)
         learn_lines(patterns, number, lines, line)
         pattern.key, pattern.mask = key * learn_lanes(patterns, number, program, row, mask, pointer), mask
@@ -216,10 +229,15 @@ def pack_records(packer: Packer, words: int, group_slot: int, warp_slot: int) ->
 def pack_warp(packer: Packer, batch: Batch, group_slot: int, index: int) -> None:
     program, effort_before = packer.program, packer.effort
     state = packer.states + group_slot * packer.state_bytes
-    result = call_address(program.advance, program.context, state, index, program.queue_address, program.queue_words)
+    result = call_address(
+        program.advance, program.context, state, index, program.queue_address, program.queue_words
+    )
     words = pack_records(packer, result >> STATUS_BITS, group_slot, group_slot * packer.group_warps + index)
     if words > batch.room:
-        batch.start, batch.room = packer.unused, (max(words, 2 * batch.room) + VECTOR_ITEMS - 1) & -VECTOR_ITEMS
+        batch.start, batch.room = (
+            packer.unused,
+            (max(words, 2 * batch.room) + VECTOR_ITEMS - 1) & -VECTOR_ITEMS,
+        )
         packer.unused += batch.room
     for at in range(0, words, VECTOR_ITEMS):
         copy_items(packer.operations, batch.start + at, packer.packed, at)

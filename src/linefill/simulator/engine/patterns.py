@@ -33,13 +33,17 @@ def pattern_number(key: int, mask: int, reach: int) -> int:
 
 
 @inlined
-def repeats_pattern(patterns: Patterns, number: int, program: Program, row: int, mask: int, first: int) -> bool:
+def repeats_pattern(
+    patterns: Patterns, number: int, program: Program, row: int, mask: int, first: int
+) -> bool:
     """`first` is the first active lane's pointer."""
     width, same, lane = program.warp_width, 0, 0
     if mask == FOUR_VECTORS:  # the usual case, which takes one test
         return rows_off_by(program.queue, row, patterns.distances, number * width, first) != 0
     while lane < width:
-        same |= items_off_by(program.queue, row + lane, patterns.distances, number * width + lane, first) << lane
+        same |= (
+            items_off_by(program.queue, row + lane, patterns.distances, number * width + lane, first) << lane
+        )
         lane += VECTOR_ITEMS
     return not mask & ~same
 

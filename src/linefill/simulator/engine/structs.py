@@ -49,6 +49,10 @@ class Struct:
         for name, value in fields.items():
             setattr(self, name, value)
 
+    def __index__(self) -> int:
+        """Its address, which is how it passes to compiled code."""
+        return int(vars(self)["_address"])
+
     if not typing.TYPE_CHECKING:  # or any misspelt field would pass the type check
 
         def __getattr__(self, name: str) -> Any:
