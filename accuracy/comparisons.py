@@ -11,8 +11,6 @@ from published import COPY, SUM
 from score import summarise
 from sets import HERE, SETS, predicted_file
 
-FIRST_PREDICTIONS = "first-predictions-h200.csv"
-
 
 @dataclass(frozen=True)
 class Subject:
@@ -26,25 +24,23 @@ class Subject:
     headline: bool = False
 
 
+def _before_measuring(letter: str, device: str) -> Subject:
+    label = f"{device.upper()}, set {letter}, before it was measured"
+    first = HERE / "unseen" / letter / f"first-predictions-{device}.csv"
+    return Subject(label, f"unseen-{letter}", "unseen", first, headline=True)
+
+
 SUBJECTS = (
     Subject("H100, corpus", "h100", "corpus", headline=True),
     Subject("H200, corpus", "h200", "corpus", headline=True),
-    Subject(
-        "H200, set a, before it was measured",
-        "unseen-a",
-        "unseen",
-        HERE / "unseen/a" / FIRST_PREDICTIONS,
-        headline=True,
-    ),
-    Subject(
-        "H200, set b, before it was measured",
-        "unseen-b",
-        "unseen",
-        HERE / "unseen/b" / FIRST_PREDICTIONS,
-        headline=True,
-    ),
+    _before_measuring("a", "h200"),
+    _before_measuring("b", "h200"),
+    _before_measuring("c", "h100"),
     Subject("H200, set a, now", "unseen-a", "seen since"),
     Subject("H200, set b, now", "unseen-b", "seen since"),
+    Subject("H100, set a, now", "unseen-a-h100", "seen since"),
+    Subject("H100, set b, now", "unseen-b-h100", "seen since"),
+    Subject("H100, set c, now", "unseen-c", "seen since"),
     Subject("H100 as probed, corpus", "probed-h100", "probed"),
     Subject("Mali-T628, SGEMM, partly fitted", "mali-t628", "mali", headline=True),
     Subject("Mali-T628, clpeak, partly fitted", "mali-widths", "mali", only={"device": "mali-t628-mp6"}),

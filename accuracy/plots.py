@@ -16,7 +16,7 @@ PANELS = (
     ("DRAM writes (MB)", "dram_write_bytes", 1e6, ("corpus", "unseen")),
 )
 LEAST_SHOWN = 0.1  # a logarithmic axis has no zero, so smaller values are drawn here
-MARKERS = "os^Dv"
+MARKERS = "os^Dv<>ph*"
 BAND = 1.25
 
 

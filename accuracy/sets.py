@@ -51,6 +51,9 @@ SETS = {
     "h100-exact": LaunchSet(CORPUS, "h100", sampled_h100_rows, options=("--exact",)),
     "unseen-a": _measured_on("h200", HERE / "unseen/a"),
     "unseen-b": _measured_on("h200", HERE / "unseen/b"),
+    "unseen-a-h100": _measured_on("h100", HERE / "unseen/a"),
+    "unseen-b-h100": _measured_on("h100", HERE / "unseen/b"),
+    "unseen-c": _measured_on("h100", HERE / "unseen/c"),
     "probed-h100": LaunchSet(
         CORPUS, str(PROBED_H100), partial(read_rows, CORPUS / "h100.csv"), prepare=_refresh_probed_devices
     ),
