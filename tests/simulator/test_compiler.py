@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from simulating import CHASE, MiB, count, device, exact, kernel, total
 
+import linefill
+
 
 def h100(**figures):
     return device("h100", cores=1, l2__size_bytes=MiB, **figures)
@@ -60,3 +62,108 @@ def test_independent_loads_wait_together_and_a_chase_cannot():
     assert cycles_a_load(summing, h100(l2__partitions=1)) < chase / 4
     one_at_a_time = h100(l2__partitions=1, compiler__registers_for_loads=1)
     assert cycles_a_load(summing, one_at_a_time) == pytest.approx(chase, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("vector", "loads", "stores"), [("uchar4", 1, 1), ("uchar16", 4, 4), ("short8", 2, 2), ("float3", 1, 2)]
+)
+def test_a_request_takes_four_components_and_stores_three_in_two_parts(vector, loads, stores):
+    source = kernel(f"global const {vector} *a, global {vector} *b", "b[i] = a[i] + a[i];")
+    totals = exact(source, h100(), 32, 32, a=count(32), b=count(32)).totals
+    assert (totals.load_requests, totals.store_requests) == (loads, stores)
+
+
+@pytest.mark.parametrize(
+    ("vector", "used", "requests"),
+    [("float4", "xz", 2), ("float4", "xyw", 1), ("float4", "yzw", 1), ("uchar4", "xz", 1)],
+)
+def test_most_vectors_are_loaded_with_their_unused_components(vector, used, requests):
+    total_of_used = " + ".join(f"v.{component}" for component in used)
+    source = kernel(
+        f"global const {vector} *a, global float *b", f"{vector} v = a[i]; b[i] = {total_of_used};"
+    )
+    assert exact(source, h100(), 32, 32, a=count(32), b=count(32)).totals.load_requests == requests
+
+
+def test_halves_are_loaded_one_by_one_even_if_aligned():
+    source = kernel("global const half *a, global float4 *b", "b[i] = vloada_half4(i, a);")
+    assert exact(source, h100(), 32, 32, a=count(128), b=count(32)).totals.load_requests == 4
+
+
+@pytest.mark.parametrize(
+    ("statement", "loads"),
+    [
+        ("sum += a[i + k - 1] * a[i + k] + a[i + k + 1];", 6),
+        ("b[k * n + i] = b[(k - 1) * n + i] + a[k * n + i];", 5),
+        ("b[k * n + i] = a[i + k - 1] + a[i + k];", 8),  # b may be a
+    ],
+)
+def test_the_copies_of_an_unrolled_loop_share_what_they_load_and_store(statement, loads):
+    body = f"float sum = 0;\nfor (int k = 1; k < n; k++) {statement}\nb[i] = sum;"
+    source = kernel("global const float *a, global float *b, int n", body)
+    profile = exact(source, h100(), 1, 1, a=count(2000), b=count(2000), n=41)
+    assert profile.totals.load_requests == 10 * loads
+
+
+def test_the_copies_of_an_unrolled_loop_share_their_arithmetic():
+    def instructions(row):
+        loops = "for (int v = 0; v < 3; v++) for (int u = 0; u < 3; u++)"
+        body = f"int sum = 0;\n{loops} sum += a[{row} % n * n + u];\nb[i] = sum;"
+        source = kernel("global const int *a, global int *b, int n", body)
+        return exact(source, h100(), 1, 1, a=count(100), b=count(1), n=9).totals.warp_instructions
+
+    assert instructions("(i + v)") < instructions("(i + 3 * v + u)") - 6 * 10
+
+
+def test_a_warp_waits_for_a_load_that_only_decides_to_skip_a_store():
+    def time_ns(condition):
+        source = kernel("global const float *a, global float *b", f"if ({condition} < 0) b[0] = 1;")
+        return exact(source, h100(), 32, 32, a=count(32), b=count(1)).time_ns
+
+    on = h100()
+    assert time_ns("a[i]") - time_ns("i") > 0.8 * on.dram.latency_cycles * 1000 / on.clock_mhz
+
+
+def test_long_addresses_take_issue_slots():
+    body = "float sum = 0;\nfor (int k = 0; k < n; k++) sum += a[k * pitch + l];\nb[i] = sum;"
+    source = kernel("global const float *a, global float *b, int n, int pitch", body)
+    free, paid = (
+        exact(
+            source,
+            h100(arithmetic__wide_operand_slots=slots),
+            2048,
+            256,
+            a=count(256),
+            b=count(2048),
+            n=512,
+            pitch=0,
+        )
+        for slots in (0, 1)
+    )
+    assert free.totals.warp_instructions == paid.totals.warp_instructions
+    assert paid.time_ns > 1.3 * free.time_ns
+
+
+@pytest.mark.parametrize(("threshold", "private_bytes"), [(1800, 0), (0, 512)])
+def test_loops_are_unrolled_further_to_keep_an_array_in_registers(threshold, private_bytes):
+    body = (
+        "float own[128], sum = 0;\nfor (int k = 0; k < 128; k++) own[k] = a[32 * k + i];\n"
+        "for (int k = 0; k < 128; k++) sum += own[k] * own[127 - k];\nb[i] = sum;"
+    )
+    source = kernel("global const float *a, global float *b", body)
+    profile = exact(
+        source, h100(compiler__array_unroll_threshold=threshold), 32, 32, a=count(4096), b=count(32)
+    )
+    assert profile.occupancy.private_bytes_per_item == private_bytes
+
+
+TABLE = "constant float table[64] = {1, 2, 3};\n" + kernel("global float *b, int n", "b[i] = table[l % n];")
+
+
+@pytest.mark.parametrize(
+    ("other", "counts"), [("", (0, 0)), ("kernel void other(constant int *c) {}", (1, 4))]
+)
+def test_a_table_is_global_memory_only_beside_a_constant_argument(other, counts):
+    launch = {"kernel": "k", "global_size": 32, "local_size": 32, "args": {"b": count(32), "n": 32}}
+    totals = linefill.analyze(TABLE + other, device=h100(), findings=False, **launch).totals
+    assert (totals.load_requests, totals.load_sectors) == counts

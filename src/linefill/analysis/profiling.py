@@ -130,9 +130,10 @@ def _totals(simulation: Simulation, sites: Sequence[SiteProfile], device: Device
 
     buffers = "global constant"  # __constant data is global memory that is only read
     cached = f"{buffers} private" if device.local.dedicated else f"{buffers} private local"
+    tabled = sum(site.requests for site in sites if site.space == "constant" and not site.sectors)
     dirty_left = min(round(simulation.dirty_bytes_left), total("dram_write_bytes"))
     return Totals(
-        load_requests=total("requests", buffers, "load"),
+        load_requests=total("requests", buffers, "load") - tabled,
         load_sectors=total("sectors", buffers, "load"),
         load_sector_hits=total("sector_hits", buffers, "load"),
         store_requests=total("requests", buffers, "store"),

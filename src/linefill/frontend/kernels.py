@@ -85,6 +85,9 @@ def _compile(source: Source, program: Program, name: str, compiler: Compiler | N
         local_bytes=_total_bytes(final.variables, "local"),
         private_bytes=_total_bytes(final.variables, "private"),
         has_barrier=any(instruction.callee in primitives.BARRIERS for instruction in instructions),
+        program_takes_constants=any(
+            parameter.space == "constant" for other in _signatures(program) for parameter in other.parameters
+        ),
         address_buffers=final.flow.sources(addresses),
         branch_buffers=final.flow.sources(conditions),
         location=location,

@@ -24,7 +24,21 @@ def inlined(linked: Module) -> Module:
 
 
 def optimised(module: Module, compiler: Compiler, file: str) -> Module:
-    settings = [f"-unroll-threshold={compiler.unroll_threshold}", "-disable-loop-idiom-all"]
+    """A driver unrolls further than usual if that lets it keep a private array in registers."""
+    usual = _unrolled_up_to(compiler.unroll_threshold, module, compiler, file)
+    if _private_arrays(usual) and compiler.array_unroll_threshold > compiler.unroll_threshold:
+        further = _unrolled_up_to(compiler.array_unroll_threshold, module, compiler, file)
+        if _private_arrays(further) < _private_arrays(usual):
+            return further
+    return usual
+
+
+def _private_arrays(module: Module) -> int:
+    return (module.routines[ENTRY].body or "").count(" = alloca ")
+
+
+def _unrolled_up_to(threshold: int, module: Module, compiler: Compiler, file: str) -> Module:
+    settings = [f"-unroll-threshold={threshold}", "-disable-loop-idiom-all"]
     if (count := compiler.unroll_count) > 1:
         settings += ["-unroll-runtime", "-unroll-allow-partial", f"-unroll-max-count={count}"]
         settings += [

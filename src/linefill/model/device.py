@@ -42,6 +42,9 @@ class Compiler(Part, frozen=True, kw_only=True):
     aligned_accesses: bool = False  # whether a wide access must be known to be aligned, or else is split
     registers_for_loads: Count = 1  # it issues loads ahead of their use until they fill this many
     merges_atomics: bool = False  # a warp's atomics on a visibly common address become one
+    max_components: CountOrNone = 0  # of a vector, in one request; 0: as many as fit
+    array_unroll_threshold: CountOrNone = 0  # as `unroll_threshold`, if that puts an array in registers
+    table_cycles: Cycles = 0  # for each address that a warp reads in a __constant table; 0: it is global
 
 
 class Occupancy(Part, frozen=True, kw_only=True):
@@ -77,6 +80,7 @@ class Arithmetic(Part, frozen=True, kw_only=True):
     special_lanes: Rate  # reciprocal, square root, exponential, sine and conversions
     latency_cycles: Cycles  # until a dependent instruction can issue
     window_instructions: CountOrNone = 0  # a warp's instructions overlap only within this many; 0: any
+    wide_operand_slots: Cycles = 0  # issue slots lost to each 64-bit operand of an address
 
 
 class Cache(Part, frozen=True, kw_only=True):

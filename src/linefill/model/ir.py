@@ -122,6 +122,7 @@ class Kernel:
     local_bytes: int  # of its own __local variables
     private_bytes: int  # of the arrays that stay in memory, for each work-item
     has_barrier: bool
+    program_takes_constants: bool  # whether any kernel of its program has a __constant pointer argument
     address_buffers: frozenset[str]  # the arguments whose contents reach an address
     branch_buffers: frozenset[str]  # and those whose contents reach a branch
     location: Location  # of its name

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from linefill.executor import FIRST_ADDRESS
 from linefill.model.profile import Sample
 from linefill.simulator import misses
+from linefill.simulator.compiler.tables import reads_table
 from linefill.simulator.engine.footprint import measure_lines
 from linefill.simulator.engine.program import BANKED, Requests
 from linefill.simulator.engine.structs import view
@@ -78,6 +79,10 @@ def _sites(scene: Scene, run: Run, whole: Extrapolation) -> tuple[SiteCounts, ..
         sums = {name: float(column[own].sum()) for name, column in columns.items()}
         sums["pipe_cycles"] += sums.pop("reissue_cycles")
         compulsory = float(ratio(sums.pop("l2_fresh_sectors"), sums["l2_missed_sectors"], 1))
+        tabled = reads_table(scene.kernel.sites[site], scene.kernel, scene.device)
+        if tabled:  # it takes no cache lines, whatever the banks made of its addresses
+            sums |= dict.fromkeys(("sectors", "ideal_sectors", "cache_lines"), 0.0)
+        order = own[np.argsort(-step_runs[own], kind="stable")]
         sites.append(
             SiteCounts(
                 access_bytes=max(widths[site], int(steps.steps["size_bytes"][own].max(initial=0))),
@@ -86,7 +91,7 @@ def _sites(scene: Scene, run: Run, whole: Extrapolation) -> tuple[SiteCounts, ..
                 group_bytes=float(group_bytes[site]),
                 l1_causes=misses.shares(l1_causes[own].sum(axis=0)),
                 l2_causes=misses.shares(l2_causes[own].sum(axis=0), compulsory),
-                example_addresses=_example(scene, run, own[np.argsort(-step_runs[own], kind="stable")]),
+                example_addresses=() if tabled else _example(scene, run, order),
                 **sums,
             )
         )

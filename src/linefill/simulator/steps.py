@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from linefill.simulator.compiler.predication import Part, stretches
 from linefill.simulator.compiler.registers import estimate_registers
 from linefill.simulator.compiler.requests import Requests, Transfer, access_of
 from linefill.simulator.compiler.schedule import Phase, schedule
+from linefill.simulator.compiler.tables import reads_table
 from linefill.simulator.engine import core, program
 from linefill.simulator.engine.program import Segment, Step
 
@@ -55,12 +57,7 @@ class _Builder:
     def __init__(self, kernel: Kernel, machine: Machine, device: Device) -> None:
         self.kernel, self.machine, self.device = kernel, machine, device
         addresses = Addresses(Dataflow(kernel.function), device.l1.max_access_bytes)
-        arguments = zip(kernel.function.arguments, kernel.signature.parameters, strict=True)
-        restricted = frozenset(argument.name or "" for argument, parameter in arguments if parameter.restrict)
-        self.costs, self.requests = (
-            Costs(addresses, device.arithmetic),
-            Requests(addresses, device, restricted),
-        )
+        self.costs, self.requests = Costs(addresses, device.arithmetic), Requests(kernel, addresses, device)
         self.buffers = {
             name: number for number, name in enumerate(dict.fromkeys(s.buffer for s in kernel.sites))
         }
@@ -122,10 +119,17 @@ class _Builder:
         # A warp issues predicated code even if no lane runs it, so the stretch's first step pays for it all.
         first: dict[str, float] = defaultdict(float, segment=stretch[0].segment)
         self.steps.append(first)
-        for part in stretch:
+        has_waited = False
+        for place, part in enumerate(stretch):
             own: list[tuple[int, Transfer | None]] = list(transfers[part.segment])
-            for number, transfer in own + [(len(phases) - 1, None)] * (part is stretch[-1]):
-                takes_turn = number >= begun or self.device.dispatch.scheduler == "round-robin"
+            if part is stretch[-1]:
+                own.append((len(phases) - 1, None))
+            elif part.predicate is None:  # the warp waits for what predicated code needs, even if it skips it
+                sides = takewhile(lambda side: side.predicate is not None, stretch[place + 1 :])
+                own += [(number, None) for side in sides for number, _ in transfers[side.segment]][:1]
+            for number, transfer in own:
+                has_waited |= number >= begun
+                takes_turn = has_waited or self.device.dispatch.scheduler == "round-robin"
                 for step in arithmetic[begun : number + 1]:
                     if part.predicate is not None:
                         for field in ("issue_cycles", "slow_cycles"):
@@ -134,6 +138,7 @@ class _Builder:
                 begun = max(begun, number + 1)
                 if transfer:
                     self._add_transfer(part, transfer, takes_turn)
+                    has_waited = False
                     if part.predicate is not None:
                         first["idle_requests"] += len(list(transfer.pieces()))
 
@@ -150,7 +155,7 @@ class _Builder:
         rates, width = self.device.arithmetic, self.device.warp_width
         total = ops.Cost(*map(sum, zip(*(phase.cost for phase in phases), strict=True)))
         busiest = max(
-            total.issued / rates.issue_lanes,
+            (total.issued + total.wide_operands * rates.wide_operand_slots) / rates.issue_lanes,
             total.floats / rates.float_lanes,
             total.integers / rates.integer_lanes,
         )
@@ -218,6 +223,8 @@ class _Builder:
         if access.space == "image":
             own_cache = self.device.texture is not None and access.kind == "load"
             return program.TEXTURE if own_cache else program.CACHED, program.TILED
+        if reads_table(self.kernel.sites[access.site], self.kernel, self.device):
+            return program.BANKED, program.LINEAR
         if access.space == "local":
             return (
                 (program.BANKED, program.LINEAR)

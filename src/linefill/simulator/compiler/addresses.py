@@ -1,4 +1,4 @@
-"""Addresses as sums of multiples of unknown values, which tells neighbours and alignment."""
+"""Addresses as sums of multiples of unknown values, which tells neighbours, alignment and repeats."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,9 @@ from linefill.simulator.compiler.dataflow import Dataflow
 WIDEST_ALIGNMENT = 128
 MOST_TERMS = 8  # longer sums stay opaque, which keeps the work linear
 CASTS = frozenset(["sext", "zext", "trunc", "bitcast", "addrspacecast", "freeze"])
+# Their operands alone do not tell their result.
+OPAQUE = frozenset(["phi", "alloca", "load", "extractvalue", "insertvalue"])
+WRAP_FLAGS = frozenset(["nsw", "nuw", "inbounds", "exact", "disjoint", "nneg", "samesign"])
 
 Terms = frozenset[tuple[str, int]]
 
@@ -40,13 +43,19 @@ class Addresses:
         self.dataflow = dataflow
         self.variable_alignment = variable_alignment
         self.sums: dict[str, Sum] = {}
+        self.repeats: set[str] = set()  # values that the copies of an unrolled loop compute once more
+        first_names: dict[object, str] = {}
         for name, instruction in dataflow.definitions.items():
-            if (
-                instruction.type.width == 1
-                and (total := self._sum(instruction))
-                and len(total.terms) <= MOST_TERMS
-            ):
+            total = self._sum(instruction) if instruction.type.width == 1 else None
+            if total and len(total.terms) <= MOST_TERMS:
                 self.sums[name] = total
+            if key := self._computation(name, instruction):
+                first = first_names.get(key)
+                if first and dataflow.dominates(first, name):
+                    self.repeats.add(name)
+                    self.sums.setdefault(name, Sum(frozenset([(first, 1)])))
+                else:
+                    first_names[key] = name
 
     def of(self, operand: Operand) -> Sum:
         if operand.name:
@@ -59,11 +68,24 @@ class Addresses:
         factors = [factor * self._value_alignment(name, depth) for name, factor in total.terms]
         return min(_power_of_two_in(number) for number in [total.constant, *factors])
 
+    def _computation(self, name: str, instruction: Instruction) -> object:
+        """It is equal for instructions that must give the same value, and None if that cannot be told."""
+        if name in self.sums:
+            return self.sums[name], instruction.type
+        callee = instruction.callee or ""
+        if instruction.access or instruction.opcode in OPAQUE or callee.startswith("__linefill_"):
+            return None
+        operands = tuple((self.of(operand), operand.type) for operand in instruction.operands)
+        steps = instruction.offset_bytes, tuple(stride for _, stride in instruction.terms)
+        return instruction.opcode, callee, instruction.type, instruction.flags - WRAP_FLAGS, operands, steps
+
     def _sum(self, instruction: Instruction) -> Sum | None:
         opcode, operands = instruction.opcode, instruction.operands
         if opcode == "getelementptr":
             start = self.of(operands[0]) + Sum(constant=instruction.offset_bytes)
             return sum((self.of(index) * stride for index, stride in instruction.terms), start)
+        if instruction.type.bits < 32:
+            return None  # narrow integers do wrap
         if opcode in CASTS and operands[0].type.kind in ("int", "pointer") and operands[0].type.width == 1:
             return self.of(operands[0])
         if opcode == "add" or (opcode == "or" and "disjoint" in instruction.flags):

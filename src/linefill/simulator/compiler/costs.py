@@ -15,6 +15,9 @@ LOGIC = frozenset(["and", "or", "xor"])
 LINEAR = CASTS | {"add", "sub", "or", "shl", "ashr", "mul", "getelementptr"}
 CONVERSIONS = frozenset(["sitofp", "uitofp", "fptosi", "fptoui", "fpext", "fptrunc"])
 DIVISIONS = frozenset(["sdiv", "udiv", "srem", "urem"])
+WIDENINGS = frozenset(["sext", "zext", "ashr", "and"])  # LLVM's spellings of 32 bits made 64
+LONG_POINTERS = ("addrspace(1)", "addrspace(2)")  # __global and __constant; the others fit 32 bits
+RELAXED = frozenset(["fast", "afn"])
 FUSED_INTO = {
     "fmul": {"fadd", "fsub"},
     "mul": {"add", "sub"},
@@ -65,16 +68,28 @@ class Costs:
                     stepped.add(name)
                 if instruction.opcode == "getelementptr":
                     base = total.terms if total else name
-                    cost = ops.FREE if base in bases or not instruction.terms else ops.MULTIPLY
+                    cost = ops.FREE if base in bases else self._address_cost(instruction)
                     bases.add(base)
                 elif name in stepped or (
                     total and any(operand.name is None for operand in instruction.operands)
                 ):
                     cost = ops.FREE
+            if name in self.addresses.repeats:
+                cost = ops.FREE
             if cost.issued and self._fuses(instruction, fused):
                 fused.add(name)
                 cost = ops.FREE
             self._costs[id(instruction)] = cost
+
+    def _address_cost(self, instruction: Instruction) -> Cost:
+        if not instruction.terms:
+            return ops.FREE
+        if self.arithmetic.vector_bits or not instruction.type.text.endswith(LONG_POINTERS):
+            return ops.MULTIPLY
+        index, stride_bytes = instruction.terms[0]
+        source = self.dataflow.source(index)
+        widened = index.type.bits <= 32 or (source is not None and source.opcode in WIDENINGS)
+        return ops.WIDE_MULTIPLY if widened and stride_bytes > 1 else ops.LONG_ADD
 
     def _steps_evenly(self, name: str, block: Block, stepped: set[str]) -> bool:
         if name in stepped or self.dataflow.invariant(name, block):
@@ -117,6 +132,12 @@ class Costs:
             return ops.INTEGER if quick else ops.CONVERSION
         if opcode in ("fdiv", "frem"):
             fast = bool(instruction.flags & {"fast", "arcp", "afn"}) and kind.bits < 64 and opcode == "fdiv"
+            if opcode == "fdiv" and kind.bits < 64:
+                divisor = instruction.operands[1]
+                if divisor.name is None:
+                    return ops.FLOAT
+                if block.loops and self.dataflow.invariant(divisor.name, block):
+                    return ops.FLOAT if fast else ops.FLOAT_DIVISION
             return ops.FAST_MATH["divide"] if fast else self._math_cost(opcode, kind)
         if kind.kind == "float" and opcode != "select":
             return ops.DOUBLE if kind.bits == 64 else ops.INTEGER if opcode == "fcmp" else ops.FLOAT
@@ -146,14 +167,11 @@ class Costs:
         divisor = instruction.operands[1]
         if divisor.name is None:
             return Cost(floats=2, integers=2, depth=3)  # by a multiplication and shifts
+        cost = ops.INTEGER_DIVISION.then(ops.SIGNS if instruction.opcode.startswith("s") else ops.FREE)
         if block.loops and self.dataflow.invariant(divisor.name, block):
-            return ops.INTEGER_DIVISION
+            return cost
         first = next(user for user in self.dataflow.users[divisor.name] if user.opcode in DIVISIONS)
-        return (
-            ops.INTEGER_RECIPROCAL.then(ops.INTEGER_DIVISION)
-            if first is instruction
-            else ops.INTEGER_DIVISION
-        )
+        return ops.INTEGER_RECIPROCAL.then(cost) if first is instruction else cost
 
     def _call_cost(self, instruction: Instruction) -> Cost:
         name = builtin_name(instruction)
@@ -166,9 +184,13 @@ class Costs:
         if not instruction.operands or instruction.type.kind == "void":
             return ops.OTHER
         kind = instruction.operands[0].type
+        # NVIDIA's library guards against overflow and subnormals. Nothing is known of the vector units' own.
+        careful = not instruction.flags & RELAXED and not self.arithmetic.vector_bits
         if name.startswith("convert_"):
             changes = "float" in (kind.kind, instruction.type.kind) and kind != instruction.type
-            cost = ops.CONVERSION if changes else ops.INTEGER if "_sat" in name else ops.FREE
+            quick = kind.kind == "int" and kind.bits == 32 and instruction.type.bits == 32
+            cost = ops.CONVERSION if changes and not quick else ops.INTEGER
+            cost = cost if changes or "_sat" in name else ops.FREE
         elif kind.kind != "float":
             cost = ops.INTEGER_MATH.get(name, ops.INTEGER)
         elif name.removeprefix("fast_") in ops.GEOMETRY:
@@ -179,10 +201,16 @@ class Costs:
                 .times((each + bool(self.arithmetic.vector_bits) * 0.75) * self._components(kind))
                 ._replace(depth=kind.width)
             )
-            return sums.then(self._math_cost(f"native_{once}", kind)) if once else sums
+            if careful and (rescaling := ops.RESCALING.get(name)):
+                sums = sums.then(rescaling.times(kind.width))
+            return sums.then(self._math_cost(once if careful else f"native_{once}", kind)) if once else sums
+        elif name == "pown" and instruction.operands[1].value is not None:
+            cost = self._math_cost("fma", kind).times(abs(instruction.operands[1].value).bit_length() + 1)
         else:
-            fast = bool(instruction.flags & {"fast", "afn"}) and name in ops.FAST_MATH
+            fast = bool(instruction.flags & RELAXED) and name in ops.FAST_MATH
             cost = self._math_cost(f"native_{name}" if fast else name, kind)
+            if careful and name.startswith(("native_", "half_")) and not name.endswith(("sin", "cos", "tan")):
+                cost = cost.then(ops.SUBNORMAL_SCALING)
         return cost.times(self._components(kind))
 
     def _math_cost(self, name: str, kind: Type) -> Cost:

@@ -26,6 +26,26 @@ def names(instruction: Instruction) -> Iterator[str]:
     return (operand.name for operand in instruction.operands if operand.name)
 
 
+def _dominated_ranges(function: Function) -> dict[str, range]:
+    """Numbers the blocks so that those which one dominates follow it. Edges that go back change nothing."""
+    order = {block.name: number for number, block in enumerate(function.blocks)}
+    parents: dict[int, int] = {}
+    for number, block in enumerate(function.blocks):
+        for successor in (order[name] for name in block.successors if order[name] > number):
+            one, other = number, parents.get(successor, number)
+            while one != other:
+                one, other = parents.get(max(one, other), 0), min(one, other)
+            parents[successor] = one
+    sizes, starts, used = [1] * len(order), [0] * len(order), [1] * len(order)
+    for number in range(len(order) - 1, 0, -1):
+        sizes[parents.get(number, 0)] += sizes[number]
+    for number in range(1, len(order)):
+        parent = parents.get(number, 0)
+        starts[number] = starts[parent] + used[parent]
+        used[parent] += sizes[number]
+    return {name: range(starts[number], starts[number] + sizes[number]) for name, number in order.items()}
+
+
 class Dataflow:
     def __init__(self, function: Function) -> None:
         self.function = function
@@ -39,6 +59,7 @@ class Dataflow:
             for name in names(instruction):
                 self.users[name].append(instruction)
         self.varying = self._find_varying()
+        self._dominated = _dominated_ranges(function)
 
     def instructions(self) -> Iterator[tuple[Block, Instruction]]:
         return ((block, instruction) for block in self.function.blocks for instruction in block.instructions)
@@ -53,6 +74,10 @@ class Dataflow:
     def invariant(self, name: str, block: Block) -> bool:
         """Whether the value stays the same through the block's innermost loop."""
         return name not in self.blocks or not block.loops or block.loops[-1] not in self.blocks[name].loops
+
+    def dominates(self, first: str, second: str) -> bool:
+        """Whether every way to the second value's block goes through the first one's."""
+        return self._dominated[self.blocks[second].name].start in self._dominated[self.blocks[first].name]
 
     def _find_varying(self) -> set[str]:
         """Values that may differ between the work-items of a group, going by data alone."""

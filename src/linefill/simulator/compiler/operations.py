@@ -15,6 +15,7 @@ class Cost(NamedTuple):
     doubles: float = 0
     specials: float = 0
     others: float = 0  # moves, branches and requests
+    wide_operands: float = 0  # 64-bit ones, which may hold up the next instruction
     depth: float = 1  # how many of them lie one behind another, in ordinary latencies
 
     @property
@@ -33,12 +34,18 @@ FREE = Cost(depth=0)
 FLOAT, INTEGER, OTHER = Cost(floats=1), Cost(integers=1), Cost(others=1)
 DOUBLE = Cost(doubles=1, depth=2)
 MULTIPLY = Cost(floats=1)  # integers multiply in the float pipe
+WIDE_MULTIPLY = Cost(floats=1, wide_operands=2)  # of 32 bits by 32, added to 64
+LONG_ADD = Cost(integers=2, depth=2)
 SPECIAL = Cost(specials=1, depth=4.5)
 CONVERSION = Cost(specials=1, depth=4.5)
 BRANCH = Cost(others=1, depth=3)
 JUMP_DEPTH = 2  # after everything before it, until the next instruction is fetched
 START = Cost(others=2, depth=25)  # the stack pointer, and the first fetch of the arguments
-INTEGER_DIVISION = Cost(floats=4, integers=5, depth=10)  # once the divisor's reciprocal is known
+# Once the divisor's reciprocal is known.
+INTEGER_DIVISION = Cost(floats=5, integers=3, wide_operands=2, depth=10)
+SIGNS = Cost(floats=1, integers=3, depth=3)  # what a signed division adds
+FLOAT_DIVISION = Cost(floats=2, integers=1, depth=3)
+SUBNORMAL_SCALING = Cost(floats=2, integers=1, depth=5)  # around a special function, unless math is relaxed
 INTEGER_RECIPROCAL = Cost(floats=3, integers=2, specials=3, depth=20)
 WORK_ITEM_ID = Cost(others=1, depth=6)
 GLOBAL_ID = Cost(integers=2, others=4, depth=8)
@@ -62,19 +69,24 @@ SINGLE_MATH = _table(
     ("mix fdim", Cost(floats=2, depth=2)),
     ("floor ceil trunc rint", CONVERSION),
     ("round fract modf", Cost(floats=2, specials=1, depth=5)),
-    ("sqrt rsqrt exp2 recip", Cost(floats=3, specials=1, depth=10)),
-    ("fdiv", Cost(floats=5, integers=2, specials=1, depth=11)),
+    ("sqrt rsqrt exp2", SPECIAL.then(SUBNORMAL_SCALING)),
+    ("recip", Cost(floats=2, integers=3, specials=1, depth=10)),
+    ("fdiv", Cost(floats=4, integers=3, specials=1, depth=11)),
     ("exp exp10", Cost(floats=7, integers=1, specials=1, depth=11)),
-    ("log log2 log10 log1p expm1", Cost(floats=18, integers=8, depth=20)),
-    ("sin cos sinpi cospi", Cost(floats=13, integers=8, specials=1, others=3, depth=27)),
-    ("tan tanpi sincos", Cost(floats=20, integers=8, specials=2, others=3, depth=30)),
-    ("tanh sinh cosh cbrt hypot smoothstep", Cost(floats=12, integers=3, specials=2, depth=16)),
-    ("asin acos atan asinpi acospi atanpi erf", Cost(floats=18, integers=4, specials=1, depth=20)),
+    ("log log2 log10 log1p expm1", Cost(floats=18, integers=9, depth=20)),
+    ("sin cos sinpi cospi tan tanpi", Cost(floats=15, integers=7, specials=1, others=3, depth=27)),
+    ("sincos", Cost(floats=18, integers=10, specials=1, others=3, depth=30)),
+    ("tanh cbrt hypot smoothstep", Cost(floats=11, integers=4, specials=2, depth=16)),
+    ("asin acos asinpi acospi", Cost(floats=15, integers=6, specials=1, depth=20)),
+    ("atan atanpi erf frem fmod remainder", Cost(floats=16, integers=11, specials=2, depth=22)),
     (
-        "atan2 atan2pi asinh acosh atanh erfc frem fmod remainder",
-        Cost(floats=26, integers=9, specials=2, depth=30),
+        "atan2 atan2pi sinh cosh asinh acosh atanh",
+        Cost(floats=23, integers=15, specials=2, others=2, depth=30),
     ),
-    ("pow powr pown rootn lgamma tgamma", Cost(floats=32, integers=10, specials=2, others=2, depth=40)),
+    (
+        "pow powr pown rootn erfc lgamma tgamma",
+        Cost(floats=52, integers=24, specials=3, others=8, depth=60),
+    ),
     ("ldexp frexp frexp_exponent ilogb logb nextafter", Cost(floats=2, integers=4, depth=5)),
 )
 
@@ -83,15 +95,15 @@ DOUBLE_MATH = _table(
     ("clamp mix fdim sign copysign maxmag minmag", DOUBLE.times(2)),
     ("floor ceil trunc rint round fract modf", CONVERSION),
     ("fdiv sqrt rsqrt recip", Cost(doubles=9, integers=3, specials=1, others=4, depth=30)),
-    ("exp exp2 exp10 expm1", Cost(doubles=16, integers=4, others=4, depth=34)),
-    ("sin cos sinpi cospi", Cost(doubles=16, integers=20, specials=2, others=22, depth=50)),
-    ("pow powr pown rootn lgamma tgamma", Cost(doubles=85, integers=40, specials=2, others=25, depth=150)),
+    ("exp exp2 exp10 expm1", Cost(doubles=16, integers=2, floats=12, others=10, depth=34)),
+    ("sin cos sinpi cospi", Cost(doubles=21, integers=9, specials=2, others=42, depth=50)),
+    ("pow powr pown rootn lgamma tgamma", Cost(doubles=104, integers=22, specials=4, others=80, depth=150)),
 )
-OTHER_DOUBLE_MATH = Cost(doubles=32, integers=22, specials=1, others=27, depth=70)
+OTHER_DOUBLE_MATH = Cost(doubles=31, integers=10, specials=2, others=40, depth=70)
 
 INTEGER_MATH = _table(
     ("mad24 mul24", MULTIPLY),
-    ("mul_hi mad_hi", MULTIPLY.times(2)),
+    ("mul_hi mad_hi", WIDE_MULTIPLY),
     ("clz ctz ctlz cttz popcount ctpop bitreverse", CONVERSION),
     ("clamp abs_diff hadd rhadd add_sat sub_sat upsample", Cost(integers=2, depth=2)),
     ("mad_sat", Cost(floats=2, integers=3, depth=4)),
@@ -105,3 +117,8 @@ GEOMETRY = {
     "distance": (2, "sqrt"),
     "normalize": (2, "rsqrt"),
 }
+# For each component, what the forms without `fast_` add to keep their squares in range.
+RESCALING = _table(
+    ("length distance", Cost(floats=6, integers=5, others=2, specials=0.3, depth=8)),
+    ("normalize", Cost(floats=9, integers=9, others=3, specials=0.7, depth=12)),
+)

@@ -1,12 +1,16 @@
 """Memory instructions to the device's requests: neighbours merged, wide or unaligned ones split."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 
 from linefill.model.device import Device
-from linefill.model.ir import Access, Instruction
-from linefill.simulator.compiler.addresses import Addresses, Terms
+from linefill.model.ir import Access, Instruction, Kernel
+from linefill.simulator.compiler.addresses import Addresses, Sum, Terms
+
+WORD_BYTES = 4
+PLAIN = ("load", "store")
+MOST_REMEMBERED = 64  # values; registers hold no more, and it keeps the work linear
 
 
 @dataclass(frozen=True)
@@ -29,10 +33,13 @@ def access_of(instruction: Instruction) -> Access:
 
 
 class Requests:
-    def __init__(self, addresses: Addresses, device: Device, restricted: frozenset[str]) -> None:
-        self.addresses = addresses
-        self.device = device
-        self.restricted = restricted  # the arguments declared restrict
+    def __init__(self, kernel: Kernel, addresses: Addresses, device: Device) -> None:
+        self.addresses, self.device, self.optimised = addresses, device, kernel.optimised
+        arguments = list(zip(kernel.function.arguments, kernel.signature.parameters, strict=True))
+        self.restricted = {argument.name for argument, parameter in arguments if parameter.restrict}
+        self.triples = {
+            argument.name for argument, given in arguments if given.type and given.type.width == 3
+        }
 
     def must_stay_in_order(self, first: Access, second: Access) -> bool:
         if (first.volatile and second.volatile) or "atomic" in (first.kind, second.kind):
@@ -46,10 +53,34 @@ class Requests:
         separate = first.space != "global" or bool(roots & self.restricted)
         return not (separate and len(roots) == len(first.roots) + len(second.roots))
 
-    def transfers(self, instructions: Sequence[Instruction]) -> list[Transfer]:
+    def known_values(self, instructions: Sequence[Instruction]) -> dict[int, str]:
+        """The rows of loads that need no request, each with the value that an earlier access moved.
+
+        LLVM leaves these between the copies of a loop that it unrolls late.
+        """
+        known: dict[int, str] = {}
+        held: dict[tuple[Sum, int], tuple[Access, str]] = {}
+        for row, instruction in enumerate(instructions if self.optimised else ()):
+            access = access_of(instruction)
+            place = self.addresses.of(access.pointer), access.size_bytes
+            is_plain = not access.volatile and access.space != "image" and instruction.opcode in PLAIN
+            if is_plain and access.kind == "load" and place in held:
+                known[row] = held[place][1]
+                continue
+            if access.kind != "load":
+                held = {at: old for at, old in held.items() if not self.must_stay_in_order(old[0], access)}
+            if is_plain:
+                held[place] = access, instruction.name or instruction.operands[0].name or "-"
+            if len(held) > MOST_REMEMBERED:
+                del held[next(iter(held))]
+        return known
+
+    def transfers(self, instructions: Sequence[Instruction], left_out: Container[int] = ()) -> list[Transfer]:
         accesses = [access_of(instruction) for instruction in instructions]
         neighbours: dict[tuple[Terms, str] | int, list[int]] = defaultdict(list)
         for row, access in enumerate(accesses):
+            if row in left_out:
+                continue
             merges = access.space in self.device.compiler.merged_spaces and access.kind != "atomic"
             terms = self.addresses.of(access.pointer).terms
             neighbours[(terms, access.kind) if merges and not access.volatile else row].append(row)
@@ -57,16 +88,38 @@ class Requests:
         for rows in neighbours.values():
             rows.sort(key=lambda row: self.addresses.of(accesses[row].pointer).constant)
             while rows:
-                transfers.append(self._widest_transfer(accesses, rows))
+                transfer = self._one_vector(accesses, rows)
+                transfers.append(transfer or self._widest_transfer(instructions[rows[0]], accesses, rows))
                 del rows[: len(transfers[-1].rows)]
         return transfers
 
-    def _widest_transfer(self, accesses: list[Access], rows: list[int]) -> Transfer:
+    def _one_vector(self, accesses: list[Access], rows: list[int]) -> Transfer | None:
+        """LLVM loads only the components that are used. A driver loads most vectors with their gaps."""
+        first, components = accesses[rows[0]], self.device.compiler.max_components
+        vector_bytes = components * first.size_bytes
+        fits = 0 < vector_bytes <= self.device.l1.max_access_bytes
+        if first.kind != "load" or first.space not in ("global", "constant") or not fits:
+            return None
+        offsets = [self.addresses.of(accesses[row].pointer).constant for row in rows[:components]]
+        inside = [
+            row
+            for row, offset in zip(rows, offsets, strict=False)
+            if offset // vector_bytes == offsets[0] // vector_bytes
+            and accesses[row].size_bytes == first.size_bytes
+        ]
+        if len(inside) < (3 if first.size_bytes >= WORD_BYTES else 2) or inside != rows[: len(inside)]:
+            return None
+        # Only the first component shows the alignment of the whole.
+        needed = vector_bytes // 2 if offsets[0] % vector_bytes else vector_bytes
+        if max(accesses[row].alignment for row in inside) < needed or self._separated(accesses, inside):
+            return None
+        return Transfer(tuple(inside), offsets[len(inside) - 1] - offsets[0] + first.size_bytes, vector_bytes)
+
+    def _widest_transfer(self, instruction: Instruction, accesses: list[Access], rows: list[int]) -> Transfer:
         first = accesses[rows[0]]
-        start, widest = self.addresses.of(first.pointer), self.device.l1.max_access_bytes
-        if self.device.compiler.aligned_accesses and first.space != "image":
-            known = first.alignment if first.space == "global" else self.addresses.alignment(start)
-            widest = min(widest, max(known, first.alignment))
+        start, widest = self.addresses.of(first.pointer), self._widest_request(instruction)
+        if self._stores_three(instruction):
+            return Transfer((rows[0],), first.size_bytes * 3 // 4, min(widest, first.size_bytes // 2))
         best, size = Transfer((rows[0],), first.size_bytes, widest), first.size_bytes
         for count, row in enumerate(rows[1:], start=2):
             follows = self.addresses.of(accesses[row].pointer).constant == start.constant + size
@@ -76,6 +129,30 @@ class Requests:
             if size & (size - 1) == 0 or not self.device.compiler.aligned_accesses or first.kind == "load":
                 best = Transfer(tuple(rows[:count]), size, widest)
         return best
+
+    def _widest_request(self, instruction: Instruction) -> int:
+        access, compiler, widest = (
+            access_of(instruction),
+            self.device.compiler,
+            self.device.l1.max_access_bytes,
+        )
+        if compiler.aligned_accesses and access.space != "image":
+            provable = access.space != "global" and access.size_bytes >= WORD_BYTES
+            known = self.addresses.alignment(self.addresses.of(access.pointer)) if provable else 1
+            widest = min(widest, max(known, access.alignment))
+        if compiler.max_components and instruction.opcode in PLAIN:
+            kind = instruction.type if access.kind == "load" else instruction.operands[0].type
+            # The driver's vloada_half and vstorea_half make nothing of their alignment.
+            one_by_one = kind.kind == "float" and kind.bits == 16 and access.alignment >= access.size_bytes
+            widest = min(widest, max(kind.bits // 8, 1) * (1 if one_by_one else compiler.max_components))
+        return widest
+
+    def _stores_three(self, instruction: Instruction) -> bool:
+        """Clang widens a vector of three to four, where a driver stores two components and then one."""
+        if not self.device.compiler.max_components or instruction.opcode != "store":
+            return False
+        roots = access_of(instruction).roots
+        return instruction.operands[0].type.width == 4 and bool(roots) and self.triples.issuperset(roots)
 
     def _separated(self, accesses: list[Access], rows: list[int]) -> bool:
         between = (accesses[row] for row in range(min(rows), max(rows)) if row not in rows)

@@ -44,13 +44,17 @@ def queue_of(access: Access, device: Device) -> int:
 def _nodes(part: Part, requests: Requests) -> Iterable[_Node]:
     """Merged loads go where the first one stood, and merged stores where the last one did."""
     accesses = [instruction for instruction in part.instructions if instruction.access]
+    known = requests.known_values(accesses)
+    copies = {id(accesses[row]): value for row, value in known.items()}
     transfers = {}
-    for transfer in requests.transfers(accesses):
+    for transfer in requests.transfers(accesses, known):
         stores = access_of(accesses[transfer.rows[0]]).kind == "store"
         transfers[id(accesses[(max if stores else min)(transfer.rows)])] = transfer
     for instruction in part.instructions:
         if not instruction.access:
             yield _Node(instruction, part.segment, tuple(names(instruction)), (instruction.name or "",))
+        elif id(instruction) in copies:
+            yield _Node(instruction, part.segment, (copies[id(instruction)],), (instruction.name or "",))
         elif merged := transfers.get(id(instruction)):
             members = [accesses[row] for row in merged.rows]
             needs = [
@@ -124,7 +128,7 @@ class _Scheduler:
         if any(name in held_back or name in self.in_flight for name in node.needs):
             return True
         access = node.instruction.access
-        if not access:
+        if not access or not node.transfer:
             return False
         registers = self.registers_in_flight[queue_of(access, self.device)]
         if access.kind == "load" and registers >= self.device.compiler.registers_for_loads:
@@ -139,7 +143,9 @@ class _Scheduler:
             registers = -(-transfer.size_bytes // self.device.occupancy.register_bytes)
             self.registers_in_flight[queue] += registers
             phase.registers += registers
-        return Cost(others=len(list(transfer.pieces())), depth=0)
+        pieces = len(list(transfer.pieces()))
+        long_address = access_of(node.instruction).space in ("global", "constant")
+        return Cost(others=pieces, wide_operands=pieces * long_address, depth=0)
 
 
 def schedule(
