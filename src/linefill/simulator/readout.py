@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linefill.executor import FIRST_ADDRESS
-from linefill.model.profile import Sample
+from linefill.model.profile import Sample, Unit
 from linefill.simulator import misses
 from linefill.simulator.compiler.tables import reads_table
 from linefill.simulator.engine.footprint import measure_lines
@@ -37,7 +37,7 @@ def read_out(scene: Scene, run: Run) -> Simulation:
         ),
         effort=run.effort,
         time_ns=whole.cycles * 1000 / device.clock_mhz + device.dispatch.kernel_overhead_ns,
-        utilisation=whole.utilisation,
+        utilisation=_utilisation(scene, whole),
         sites=sites,
         buffers=_buffers(scene, run, whole),
         dirty_bytes_left=whole.dirty_bytes_left,
@@ -53,6 +53,14 @@ def read_out(scene: Scene, run: Run) -> Simulation:
         ),
         faults=scene.machine.faults(),
     )
+
+
+def _utilisation(scene: Scene, whole: Extrapolation) -> dict[Unit, float]:
+    """Issue slots that addresses block take time, but their remedy is fewer accesses, not less arithmetic."""
+    steps, runs = scene.steps, whole.total.runs
+    issue, slow = (runs[steps.step_segments] @ steps.steps[name] for name in ("issue_cycles", "slow_cycles"))
+    working = float(ratio(max(issue - runs @ steps.stall_cycles, slow), max(issue, slow)))
+    return whole.utilisation | {"arithmetic": whole.utilisation["arithmetic"] * working}
 
 
 def _sites(scene: Scene, run: Run, whole: Extrapolation) -> tuple[SiteCounts, ...]:

@@ -40,6 +40,7 @@ class Steps:
     step_segments: NDArray[np.intp]
     step_sites: NDArray[np.intp]
     instructions: NDArray[np.float64]  # that a warp issues in each segment
+    stall_cycles: NDArray[np.float64]  # the part of each segment's issue time in which no pipe works
     float_operations: NDArray[np.float64]  # of a work-item in each segment
     accesses: tuple[tuple[int, Access, int], ...]  # segment, access and bytes, before merging and splitting
     buffers: tuple[str, ...]  # by a step's `buffer`
@@ -51,6 +52,10 @@ class Steps:
 
 def build_steps(kernel: Kernel, machine: Machine, device: Device) -> Steps:
     return _Builder(kernel, machine, device).build()
+
+
+def _total(phases: list[Phase]) -> ops.Cost:
+    return ops.Cost(*map(sum, zip(*(phase.cost for phase in phases), strict=True)))
 
 
 class _Builder:
@@ -72,9 +77,12 @@ class _Builder:
         start.cost = start.cost.then(ops.START).then(
             ops.Cost(others=len(self.kernel.signature.parameters), depth=0)
         )
-        instructions = np.zeros(len(segments))
+        instructions, stall_cycles = np.zeros(len(segments)), np.zeros(len(segments))
         for stretch, rounds, phases in zip(found, copies, schedules, strict=True):
             instructions[stretch[0].segment] = sum(phase.cost.issued for phase in phases)
+            total = _total(phases)
+            unhindered = total._replace(wide_operands=0)
+            stall_cycles[stretch[0].segment] = self._issue_cycles(total) - self._issue_cycles(unhindered)
             first = len(self.steps)
             self._add_stretch(stretch, phases)
             room = self.device.compiler.registers_for_loads // max(*(phase.registers for phase in phases), 1)
@@ -103,6 +111,7 @@ class _Builder:
             step_segments=step_segments,
             step_sites=np.array([step.get("site", NO_SITE) for step in self.steps], np.intp),
             instructions=instructions,
+            stall_cycles=stall_cycles,
             float_operations=np.array([sum(map(float_operations, s.instructions)) for s in segments], float),
             accesses=tuple((number, access, self._size_bytes(access)) for number, access in accesses),
             buffers=tuple(self.buffers),
@@ -150,21 +159,24 @@ class _Builder:
         for field, value in step.items():
             last[field] = last.get(field, 0) + value
 
+    def _issue_cycles(self, cost: ops.Cost) -> float:
+        rates = self.device.arithmetic
+        return self.device.warp_width * max(
+            (cost.issued + cost.wide_operands * rates.wide_operand_slots) / rates.issue_lanes,
+            cost.floats / rates.float_lanes,
+            cost.integers / rates.integer_lanes,
+        )
+
     def _arithmetic(self, phases: list[Phase]) -> list[dict[str, float]]:
         """The pipes overlap from phase to phase, so the busiest one over the whole stretch sets the pace."""
         rates, width = self.device.arithmetic, self.device.warp_width
-        total = ops.Cost(*map(sum, zip(*(phase.cost for phase in phases), strict=True)))
-        busiest = max(
-            (total.issued + total.wide_operands * rates.wide_operand_slots) / rates.issue_lanes,
-            total.floats / rates.float_lanes,
-            total.integers / rates.integer_lanes,
-        )
+        total = _total(phases)
         slowest = max(total.doubles / rates.double_lanes, total.specials / rates.special_lanes)
         schedulers = max(round(rates.issue_lanes / width), 1)  # a warp has the use of one
         steps = []
         for phase in phases:
             cost = phase.cost
-            issue_cycles = width * busiest * cost.issued / (total.issued or 1)
+            issue_cycles = self._issue_cycles(total) * cost.issued / (total.issued or 1)
             slow_cycles = (
                 width * slowest * (cost.doubles + cost.specials) / (total.doubles + total.specials or 1)
             )

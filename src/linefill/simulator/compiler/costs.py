@@ -69,6 +69,8 @@ class Costs:
                 if instruction.opcode == "getelementptr":
                     base = total.terms if total else name
                     cost = ops.FREE if base in bases else self._address_cost(instruction)
+                    if cost.wide_operands and self._has_constant_step(name, block):
+                        cost = ops.RUNNING_POINTER
                     bases.add(base)
                 elif name in stepped or (
                     total and any(operand.name is None for operand in instruction.operands)
@@ -90,6 +92,15 @@ class Costs:
         source = self.dataflow.source(index)
         widened = index.type.bits <= 32 or (source is not None and source.opcode in WIDENINGS)
         return ops.WIDE_MULTIPLY if widened and stride_bytes > 1 else ops.LONG_ADD
+
+    def _has_constant_step(self, name: str, block: Block) -> bool:
+        def is_counter(part: str) -> bool:
+            phi, itself = self.dataflow.definitions[part], {(part, 1)}
+            return phi.opcode == "phi" and any(self.addresses.of(o).terms == itself for o in phi.operands)
+
+        total = self.addresses.sums.get(name)
+        parts = [part for part, _ in total.terms if not self.dataflow.invariant(part, block)] if total else []
+        return bool(parts) and all(map(is_counter, parts))
 
     def _steps_evenly(self, name: str, block: Block, stepped: set[str]) -> bool:
         if name in stepped or self.dataflow.invariant(name, block):

@@ -36,6 +36,7 @@ DOUBLE = Cost(doubles=1, depth=2)
 MULTIPLY = Cost(floats=1)  # integers multiply in the float pipe
 WIDE_MULTIPLY = Cost(floats=1, wide_operands=2)  # of 32 bits by 32, added to 64
 LONG_ADD = Cost(integers=2, depth=2)
+RUNNING_POINTER = Cost(floats=1, integers=1, depth=0)  # it is moved on once for all the copies of a loop
 SPECIAL = Cost(specials=1, depth=4.5)
 CONVERSION = Cost(specials=1, depth=4.5)
 BRANCH = Cost(others=1, depth=3)

@@ -113,6 +113,8 @@ class _Scheduler:
             cost = self._send(phase, node, node.transfer) if node.transfer else self.costs.of(instruction)
             if cost is ops.BRANCH and self.copies > 1:  # with its counter and its comparison
                 cost = Cost(others=3 / self.copies - 2, depth=0)
+            elif cost is ops.RUNNING_POINTER:
+                cost = cost.times(1 / self.copies)
             depth = cost.depth + max((depths.get(name, 0) for name in node.needs), default=0)
             window = self.device.arithmetic.window_instructions
             if window and cost.issued > 0:  # registers limit how far a compiler interleaves
