@@ -54,6 +54,7 @@ SETS = {
     "unseen-a-h100": _measured_on("h100", HERE / "unseen/a"),
     "unseen-b-h100": _measured_on("h100", HERE / "unseen/b"),
     "unseen-c": _measured_on("h100", HERE / "unseen/c"),
+    "unseen-d": _measured_on("h100", HERE / "unseen/d"),
     "probed-h100": LaunchSet(
         CORPUS, str(PROBED_H100), partial(read_rows, CORPUS / "h100.csv"), prepare=_refresh_probed_devices
     ),

@@ -65,12 +65,14 @@ def test_independent_loads_wait_together_and_a_chase_cannot():
 
 
 @pytest.mark.parametrize(
-    ("vector", "loads", "stores"), [("uchar4", 1, 1), ("uchar16", 4, 4), ("short8", 2, 2), ("float3", 1, 2)]
+    ("vector", "loads", "stored_bytes"),
+    [("uchar4", 1, 4), ("uchar16", 4, 16), ("short8", 2, 16), ("float3", 1, 12)],
 )
-def test_a_request_takes_four_components_and_stores_three_in_two_parts(vector, loads, stores):
+def test_a_load_takes_four_components_and_a_store_no_padding(vector, loads, stored_bytes):
     source = kernel(f"global const {vector} *a, global {vector} *b", "b[i] = a[i] + a[i];")
-    totals = exact(source, h100(), 32, 32, a=count(32), b=count(32)).totals
-    assert (totals.load_requests, totals.store_requests) == (loads, stores)
+    profile = exact(source, h100(), 32, 32, a=count(32), b=count(32))
+    assert (profile.totals.load_requests, profile.totals.store_requests) == (loads, 1)
+    assert total(profile, "b", "distinct_bytes", "store") == 32 * stored_bytes
 
 
 @pytest.mark.parametrize(
@@ -122,6 +124,15 @@ def test_a_warp_waits_for_a_load_that_only_decides_to_skip_a_store():
 
     on = h100()
     assert time_ns("a[i]") - time_ns("i") > 0.8 * on.dram.latency_cycles * 1000 / on.clock_mhz
+
+
+def test_restrict_lets_only_the_front_ends_copies_of_a_loop_pass_its_stores():
+    def time_ns(statement):
+        body = f"float sum = 0;\nfor (int k = 0; k < n; k++) {statement}\nb[i] = sum;"
+        source = kernel("global const float *restrict a, global float *restrict b, int n", body)
+        return exact(source, h100(), 32, 32, a=count(8192), b=count(8192), n=256).time_ns
+
+    assert time_ns("b[32 * k + i] = sum += a[32 * k + i];") > 2 * time_ns("sum += a[32 * k + i];")
 
 
 def test_long_addresses_take_issue_slots():

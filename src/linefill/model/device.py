@@ -42,7 +42,7 @@ class Compiler(Part, frozen=True, kw_only=True):
     aligned_accesses: bool = False  # whether a wide access must be known to be aligned, or else is split
     registers_for_loads: Count = 1  # it issues loads ahead of their use until they fill this many
     merges_atomics: bool = False  # a warp's atomics on a visibly common address become one
-    max_components: CountOrNone = 0  # of a vector, in one request; 0: as many as fit
+    max_components: CountOrNone = 0  # of a vector, in one load; 0: as many as fit
     array_unroll_threshold: CountOrNone = 0  # as `unroll_threshold`, if that puts an array in registers
     table_cycles: Cycles = 0  # for each address that a warp reads in a __constant table; 0: it is global
 

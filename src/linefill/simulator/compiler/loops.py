@@ -60,7 +60,11 @@ def _rounds_depend_on_memory(instructions: Sequence[Instruction], requests: Requ
     accesses = [instruction.access for instruction in instructions if instruction.access]
     # In another round a store lies elsewhere, so no offset tells it apart from a load.
     stores = [replace(a, pointer=replace(a.pointer, name="%elsewhere")) for a in accesses if a.kind != "load"]
-    if any(requests.must_stay_in_order(store, a) for store in stores for a in accesses if a.kind == "load"):
+    loads = [access for access in accesses if access.kind == "load"]
+    # NVIDIA's back end moves no further loads ahead of a global store, even with restrict.
+    if any(
+        s.space == a.space == "global" or requests.must_stay_in_order(s, a) for s in stores for a in loads
+    ):
         return True
     loaded: set[str | None] = set()
     for instruction in instructions:

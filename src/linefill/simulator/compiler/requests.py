@@ -119,7 +119,7 @@ class Requests:
         first = accesses[rows[0]]
         start, widest = self.addresses.of(first.pointer), self._widest_request(instruction)
         if self._stores_three(instruction):
-            return Transfer((rows[0],), first.size_bytes * 3 // 4, min(widest, first.size_bytes // 2))
+            return Transfer((rows[0],), first.size_bytes * 3 // 4, widest)
         best, size = Transfer((rows[0],), first.size_bytes, widest), first.size_bytes
         for count, row in enumerate(rows[1:], start=2):
             follows = self.addresses.of(accesses[row].pointer).constant == start.constant + size
@@ -144,11 +144,12 @@ class Requests:
             kind = instruction.type if access.kind == "load" else instruction.operands[0].type
             # The driver's vloada_half and vstorea_half make nothing of their alignment.
             one_by_one = kind.kind == "float" and kind.bits == 16 and access.alignment >= access.size_bytes
-            widest = min(widest, max(kind.bits // 8, 1) * (1 if one_by_one else compiler.max_components))
+            if one_by_one or access.kind == "load":  # the L1 joins the parts of a store again
+                widest = min(widest, max(kind.bits // 8, 1) * (1 if one_by_one else compiler.max_components))
         return widest
 
     def _stores_three(self, instruction: Instruction) -> bool:
-        """Clang widens a vector of three to four, where a driver stores two components and then one."""
+        """Clang widens a vector of three to four, where a driver leaves the fourth component alone."""
         if not self.device.compiler.max_components or instruction.opcode != "store":
             return False
         roots = access_of(instruction).roots
