@@ -51,7 +51,9 @@ class Extrapolation:
         if not self.sampled:
             return cycles
         dram_share = min(float(ratio(self.gpu.l2.dram.cycles * self.stretch, cycles)), 1)
-        return max(cycles - self._cold_start_cycles * dram_share, self._dram_cycles)
+        busy = self._busy_cycles
+        other_limits = min(max(*busy.values(), busy["l1"] + busy["local"]), cycles)
+        return max(cycles - self._cold_start_cycles * dram_share, other_limits, self._dram_cycles)
 
     @cached_property
     def _cold_start_cycles(self) -> float:
@@ -125,8 +127,8 @@ class Extrapolation:
         return min(written, float(self._dirty_in_l2 @ weights) * growth + in_l1)
 
     @cached_property
-    def utilisation(self) -> dict[Unit, float]:
-        """Of the busiest instance of each unit."""
+    def _busy_cycles(self) -> dict[Unit, float]:
+        """Of the busiest instance of each unit but DRAM."""
         gpu, steps = self.gpu, self.scene.steps.steps
         cores, l2, pipe = view(gpu.cores), gpu.l2, self.total["pipe_cycles"]
         local = float(ratio(pipe[steps["route"] == BANKED].sum(), pipe[steps["route"] != TEXTURE].sum()))
@@ -139,13 +141,15 @@ class Extrapolation:
             "arithmetic": _busiest(cores["issue_cycles"], cores["slow_cycles"]),
             "atomics": _busiest(view(l2.atomic_units)["cycles"], view(gpu.l1.line_locks)["cycles"]),
         }
-        device, cycles = self.scene.device, max(self.cycles, 1)
-        shares = {unit: used * self.stretch / cycles for unit, used in busy.items()}
-        shares["dram"] = self._dram_cycles / cycles
-        warps = self.scene.launch.groups * self.scene.machine.warps_per_group / self.scene.cores
-        starts = self.scene.launch.groups * device.dispatch.group_interval_cycles
-        shares["dispatch"] = max(starts, warps * device.dispatch.warp_interval_cycles) / cycles
-        return {unit: min(share, 1.0) for unit, share in shares.items()}
+        groups, dispatch = self.scene.launch.groups, self.scene.device.dispatch
+        warps = groups * self.scene.machine.warps_per_group / self.scene.cores
+        starts = max(groups * dispatch.group_interval_cycles, warps * dispatch.warp_interval_cycles)
+        return {unit: used * self.stretch for unit, used in busy.items()} | {"dispatch": starts}
+
+    @cached_property
+    def utilisation(self) -> dict[Unit, float]:
+        busy: dict[Unit, float] = {**self._busy_cycles, "dram": self._dram_cycles}
+        return {unit: min(cycles / max(self.cycles, 1), 1.0) for unit, cycles in busy.items()}
 
     def _add_steps_never_timed(self, traffic: dict[str, Column]) -> None:
         """Such as a store after a loop that was cut short. They are taken to stream through DRAM."""
