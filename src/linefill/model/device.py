@@ -92,6 +92,7 @@ class Cache(Part, frozen=True, kw_only=True):
     set_bits: tuple[tuple[CountOrNone, ...], ...] = ()  # for each bit of the set, the address bits XORed
     latency_cycles: Cycles  # of a load that hits here, from issue to use
     bytes_per_cycle: Rate
+    random_victims: Cycles = 0  # the share of new lines that replace any line of a full set, not the oldest
 
 
 class L1(Cache, frozen=True, kw_only=True):

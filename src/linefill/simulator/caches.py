@@ -48,6 +48,7 @@ def build_cache(figures: device.Cache, size_bytes: int, copies: int) -> Cache:
         else SET_INDEXES[figures.set_index],
         set_bit_count=len(set_bits),
         set_bits=set_bits,
+        random_victims=round(figures.random_victims * 2**32),
         latency=figures.latency_cycles,
         cycles_per_byte=1 / figures.bytes_per_cycle,
         tags=tags,

@@ -51,6 +51,7 @@ class Cache(Struct):
     set_index: int
     set_bit_count: int
     set_bits: Array[int]  # for each bit of the set, the bits of the line number that are XORed
+    random_victims: int  # of 2^32
     latency: float
     cycles_per_byte: float
     clock: int
@@ -130,6 +131,16 @@ def oldest(cache: Cache, first: int) -> int:
         found = place + (age_and_way & (VECTOR_ITEMS - 1)) if age_and_way > best else found
         place, best = place + VECTOR_ITEMS, max(best, age_and_way)
     return found
+
+
+@inlined
+def victim(cache: Cache, first: int) -> int:
+    place = oldest(cache, first)
+    if cache.random_victims and cache.tags[place] != EMPTY:
+        chance = scramble(scramble(cache.clock))
+        if chance < cache.random_victims:
+            return first + spread(chance, cache.associativity)
+    return place
 
 
 @inlined

@@ -11,11 +11,11 @@ from linefill.simulator.engine.cache import (
     first_place,
     invalidate,
     missing_sectors,
-    oldest,
     place_of,
     replace_line,
     spread,
     touch,
+    victim,
     whole_parts,
 )
 from linefill.simulator.engine.core import (
@@ -55,7 +55,7 @@ def hand_in_uses(l1: L1, core: int, place: int) -> None:
 def make_room(l1: L1, core: Core, step: int, first: int, line: int, time: float) -> int:
     """Gives the line the oldest way of the set that starts at `first`, and returns its place."""
     cache = l1.cache
-    place = oldest(cache, first)
+    place = victim(cache, first)
     way, old_line = cache.ways[place], cache.tags[place]
     if way.dirty:
         send_store(l1, core, way.writer, old_line, way.dirty, time)

@@ -10,12 +10,12 @@ from linefill.simulator.engine.cache import (
     find,
     first_place,
     missing_sectors,
-    oldest,
     place_of,
     replace_line,
     scramble,
     spread,
     touch,
+    victim,
     whole_parts,
 )
 from linefill.simulator.engine.dram import (
@@ -121,7 +121,7 @@ def bring_in(l2: L2, step: int, partition: int, line: int, time: float) -> tuple
     first = first_place(cache, partition, line)
     place = find(cache, first, line)
     if place == NOWHERE:
-        place = oldest(cache, first)
+        place = victim(cache, first)
         if cache.ways[place].dirty:
             time = write_back(l2, cache.ways[place], cache.tags[place], time)
         note_eviction(l2.shadow, cache.tags[place], l2.steps[step].buffer)
