@@ -18,6 +18,10 @@ class Segment:
     barrier: bool  # its last instruction is a work-group barrier
     successors: tuple[int, ...]
 
+    @property
+    def retries_swap(self) -> bool:
+        return bool(self.block.loops) and any(access.opcode == "cmpxchg" for access in self.accesses)
+
 
 def split(function: Function) -> tuple[Segment, ...]:
     """In the order of the blocks. A segment that does not end its block leads to the next."""

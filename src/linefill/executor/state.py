@@ -144,6 +144,7 @@ class Warp(ctypes.Structure):
         ("first_item", c_int64),
         ("barriers", c_int64),
         ("fence", c_int64),  # the flags of the barrier that it waits at
+        ("queue", c_void_p),  # where this advance began to write
     )
 
 

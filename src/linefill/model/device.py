@@ -107,6 +107,7 @@ class L1(Cache, frozen=True, kw_only=True):
     allocation: Literal["miss", "arrival"] = "miss"  # when a new line replaces the old one
     reissue_cycles: Cycles = 0  # that a load takes again when the line that it waited for has come
     replays: bool = False  # a load without room for its misses tries again later, and holds up no other
+    caches_volatile: bool = True  # whether a volatile load of global memory can hit
     fill_cycles: Cycles = 0  # that a line from the L2 keeps it from serving requests
     reserved_bytes: CountOrNone = 0  # of its size, what never holds cached data
 
@@ -125,6 +126,7 @@ class L2(Cache, frozen=True, kw_only=True):
     partly_written_lines: CountOrNone = 0  # it keeps this many, and reads DRAM to clean one; 0: no need to
     partitions: Count = 1  # each core reads through its own, which keeps a copy of far data
     far_latency_cycles: Cycles = 0  # added when the line's home is another partition
+    relay_cost: Cycles = 0  # of a read: what a slice spends to pass on a far atomic, and again its result
 
 
 class Local(Part, frozen=True, kw_only=True):

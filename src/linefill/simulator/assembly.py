@@ -70,6 +70,7 @@ def build_gpu(scene: Scene, plan: Plan) -> Gpu:
         ready=np.full(slots * warps + 2 * plan.cores, NEVER),
         backlog=figures.dispatch.queued_requests,
         request_ends=zeros(float, plan.cores * figures.dispatch.queued_requests),
+        paces_swaps=scene.retries_swaps,
         prefetches=view(l1.cache.ways).nbytes + view(l2.cache.ways).nbytes > HOST_CACHE_BYTES,
         coming=Coming(
             warps=zeros(int, scene.group_slots * warps + 1),
@@ -150,6 +151,7 @@ def _build_l2(scene: Scene, plan: Plan, memory: MemoryMap, clock: Clock) -> L2:
         partition_slices=partition_slices,
         slices=zeros(Unit, slices),
         write_ports=zeros(Unit, slices),
+        relay_cost=figures.relay_cost,
         write_cost=figures.slice_write_cost,
         partial_write_cost=figures.partial_write_cost,
         merged_share=1 / figures.merged_reads,

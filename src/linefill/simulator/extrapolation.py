@@ -32,6 +32,8 @@ class Extrapolation:
         self.sampled = run.plan.groups < groups or not run.finished
         if scene.machine.stopped[0]:  # a runaway has no whole to extrapolate to
             self.total, self.sampled = self.timed, False
+        elif run.finished and scene.retries_swaps:  # a group that runs alone hardly retries
+            self.total = self.timed * (groups / run.plan.groups)
         elif run.finished:
             self.total = self.timed + run.survey.mean * (groups - run.plan.groups)
         else:

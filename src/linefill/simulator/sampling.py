@@ -22,7 +22,7 @@ from linefill.simulator.weights import weighed
 EXACT_BUDGET = 3e9  # a launch within this is simulated whole
 SAMPLE_BUDGET = 1.5e9
 SURVEY_BUDGET = PILOT_BUDGET = 1.5e8
-OVERRUN = 2.5  # times its budget, a run that was misjudged is cut short
+OVERRUN = 2.2  # times its budget, a run that was misjudged is cut short
 STATE_BYTES = 500e6  # for the resident work-items' values and private arrays
 
 

@@ -58,6 +58,10 @@ class Scene:
             if block.loops and (access := instruction.access)
         )
 
+    @property
+    def retries_swaps(self) -> bool:
+        return any(segment.retries_swap for segment in self.machine.segments)
+
     def lines_of(self, buffer: Region) -> range:
         start, line_bytes = buffer.address - FIRST_ADDRESS, self.device.l2.line_bytes
         return range(start // line_bytes, ceil((start + buffer.size_bytes) / line_bytes))

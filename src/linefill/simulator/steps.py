@@ -214,6 +214,7 @@ class _Builder:
                     "size_bytes": size,
                     "buffer": self.buffers[self.kernel.sites[access.site].buffer],
                     "write_policy": WRITE_POLICIES[policy],
+                    "bypasses": access.volatile and access.space == "global" and not self.device.l1.caches_volatile,
                     "returns_data": returns_data,
                     "lanes_queue": access.kind == "atomic"
                     and not self._merges(instruction, route, returns_data),

@@ -12,7 +12,7 @@ from linefill.executor.codegen.support import support_for_host
 from linefill.executor.codegen.uniformity import acts_for_each_lane
 from linefill.executor.codegen.widening import NeedsScalarLanes, WideWriter, lanes_at_once
 from linefill.executor.codegen.writer import Writer, type_text
-from linefill.executor.state import Group, Status
+from linefill.executor.state import Group, Status, Warp
 from linefill.model.ir import Instruction, Operand
 
 _RUNTIME = """
@@ -133,7 +133,7 @@ class _Function:
         return [
             f"%fuel.at = getelementptr i8, ptr %group, i64 {Group.fuel.offset}",
             "%fuel = load i64, ptr %fuel.at",
-            "%full = icmp uge ptr %queue, %queue_end",
+            *self._fullness(),
             "%spent = "
             + ("icmp slt i64 %fuel, 0" if self._index in self._plan.loop_heads else "add i1 0, 0"),
             "%pauses = or i1 %full, %spent",
@@ -148,6 +148,16 @@ class _Function:
             "%mask.at = getelementptr i64, ptr %queue, i64 1",
             f"store i64 {'1' if self._plan.warp_width == 1 else '%mask'}, ptr %mask.at",
             f"%next = getelementptr i64, ptr %queue, i64 {words}",
+        ]
+
+    def _fullness(self) -> list[str]:
+        """A swap starts a queue of its own, since it can fail only if other warps run before it."""
+        if not self._segment.retries_swap:
+            return ["%full = icmp uge ptr %queue, %queue_end"]
+        return [
+            f"%first.at = getelementptr i8, ptr %warp, i64 {Warp.queue.offset}",
+            "%first = load ptr, ptr %first.at",
+            "%full = icmp ne ptr %queue, %first",
         ]
 
     def _lanes(self) -> list[str]:

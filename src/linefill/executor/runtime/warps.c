@@ -74,6 +74,7 @@ i64 linefill_advance(Context *context, Group *group, i64 index, u64 *queue, i64 
         *phase = FINISHED;
         return ENDED;
     }
+    warp->queue = queue;
     u64 result = ((Resume *)context->resume)(context, group, warp, queue, queue + capacity_words);
     int status = result & 3;
     *phase = status == QUEUE_FULL ? RUNNING : status == AT_BARRIER ? WAITING : FINISHED;

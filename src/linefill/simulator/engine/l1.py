@@ -185,6 +185,14 @@ def drop(l1: L1, core: Core, line: int, words: int) -> None:
 
 
 @compiled
+def load_past(l1: L1, core: Core, step: int, entry: int, time: float) -> float:
+    """Straight from the L2."""
+    line, words = entry >> 32, entry & LOW_HALF
+    drop(l1, core, line, words)
+    return fetch(l1, core, step, line, whole_parts(l1.cache.sector, words), time)
+
+
+@compiled
 def store(l1: L1, core: Core, step: int, entry: int, time: float) -> None:
     line, words = entry >> 32, entry & LOW_HALF
     policy = l1.l2.steps[step].write_policy

@@ -54,6 +54,7 @@ class L2(Struct):
     partitions: int
     interleave_shift: int  # this many low bits of a line's number play no part in its slice and partition
     far_latency: float
+    relay_cost: float
     partition_slices: int
     slices: Array[Unit]
     write_ports: Array[Unit]  # one for each slice
@@ -261,8 +262,17 @@ def write(l2: L2, step: int, partition: int, line: int, words: int, time: float)
 
 @compiled
 def update(l2: L2, step: int, partition: int, line: int, words: int, time: float) -> float:
-    """Atomics on the words, done at the line's home. Returns when the old values are back at the core."""
+    """Atomics, done at the line's home, which outdates its copies. Returns when the old values are back at the core."""
     home = home_of(l2, line)
+    l2.effort += l2.partitions * LOOK_UP_EFFORT
+    for other in range(l2.partitions):
+        place = NOWHERE if other == home else place_of(l2.cache, other, line)
+        if place != NOWHERE:
+            l2.cache.ways[place].valid &= ~whole_parts(l2.cache.sector, words)
+    if home != partition:
+        cycles = l2.line_cycles * l2.relay_cost * (1 + l2.steps[step].returns_data)
+        l2.traffic[step].l2_cycles += cycles
+        time = occupy(l2.clock, l2.slices[slice_of(l2, partition, line)], cycles, time)
     arrival = read(l2, step, home, line, words, time)
     make_dirty(l2, step, l2.cache.ways[place_of(l2.cache, home, line)], line, words)
     cycles = count_parts(l2.cache.sector, words) * l2.atomic_cycles

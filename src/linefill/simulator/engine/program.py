@@ -26,6 +26,7 @@ class Step(Struct):
     size_bytes: int
     buffer: int  # a number for the name of its buffer
     write_policy: int
+    bypasses: bool  # whether a load never hits in the L1
     lanes_queue: bool  # whether lanes on the same word go one after another, as atomics mostly do
     returns_data: bool
     takes_turn: bool  # whether warps that are due earlier go first

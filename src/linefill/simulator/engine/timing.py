@@ -6,7 +6,7 @@ from linefill.simulator.engine.dram import end_quantum, start_quantum
 from linefill.simulator.engine.footprint import enter_uses
 from linefill.simulator.engine.gpu import Gpu, Warp, core_warps, dequeue, earliest, enqueue, note_request
 from linefill.simulator.engine.intrinsics import prefetch_hint
-from linefill.simulator.engine.l1 import atomic, hand_in_uses, load, room_for_misses, store
+from linefill.simulator.engine.l1 import atomic, hand_in_uses, load, load_past, room_for_misses, store
 from linefill.simulator.engine.native import compiled, entry_point, inlined
 from linefill.simulator.engine.orders import await_orders
 from linefill.simulator.engine.packer import (
@@ -63,14 +63,17 @@ def request(gpu: Gpu, core: Core, warp: Warp, operation: int, first: int, time: 
     elif step.kind == STORE:
         for line in range(first, first + count):
             store(l1, core, index, operations[line], start)
-    elif step.kind == LOAD:
+    elif step.kind == LOAD and not step.bypasses:
         done += l1.cache.latency if count else 0.0
         for line in range(first, first + count):
             done = max(done, load(l1, core, index, operations[line], start))
         warp.cache_loads_done = max(warp.cache_loads_done, done)
     else:
         for line in range(first, first + count):
-            done = max(done, atomic(l1, core, index, operations[line], start))
+            if step.kind == LOAD:
+                done = max(done, load_past(l1, core, index, operations[line], start))
+            else:
+                done = max(done, atomic(l1, core, index, operations[line], start))
         if step.returns_data:
             warp.cache_loads_done = max(warp.cache_loads_done, done)
     note_request(gpu, core)
@@ -158,6 +161,8 @@ def take_turn(gpu: Gpu, core: Core, warp_slot: int) -> None:
         time = run_operations(gpu, core, warp, time)
         if warp.next == warp.end:
             prefetch_batch(gpu, warp)
+            if gpu.paces_swaps and warp.status == RUNNING:
+                time = max(time, warp.cache_loads_done)
         if warp.next == warp.end and warp.status == AT_BARRIER:
             return reach_barrier(gpu, core, warp.group_slot, time)
         if warp.next < warp.end or time > core.now:
