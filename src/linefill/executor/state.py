@@ -5,6 +5,8 @@ from ctypes import c_int64, c_void_p
 from enum import IntEnum
 
 ARGUMENT_BYTES = 128  # each argument's place is as large as the widest vector
+RECORD_HEADER_WORDS = 2  # in the queue: the segment, and the mask of lanes
+STATUS_BITS = 2
 
 Axes = c_int64 * 4  # the fourth holds what a work-item function gives for a dimension out of range
 

@@ -8,6 +8,7 @@ Count = Annotated[int, Meta(ge=1)]
 CountOrNone = Annotated[int, Meta(ge=0)]
 Rate = Annotated[float, Meta(gt=0)]
 Cycles = Annotated[float, Meta(ge=0)]
+Share = Annotated[float, Meta(ge=0, le=1)]
 
 # "modulo": the low bits of the line number. "scattered": a hash that no stride defeats. "xor": `set_bits`.
 SetIndex = Literal["modulo", "scattered", "xor"]
@@ -92,7 +93,7 @@ class Cache(Part, frozen=True, kw_only=True):
     set_bits: tuple[tuple[CountOrNone, ...], ...] = ()  # for each bit of the set, the address bits XORed
     latency_cycles: Cycles  # of a load that hits here, from issue to use
     bytes_per_cycle: Rate
-    random_victims: Cycles = 0  # the share of new lines that replace any line of a full set, not the oldest
+    random_victims: Share = 0  # of new lines: those that replace any line of a full set, not its oldest
 
 
 class L1(Cache, frozen=True, kw_only=True):
@@ -126,7 +127,7 @@ class L2(Cache, frozen=True, kw_only=True):
     partly_written_lines: CountOrNone = 0  # it keeps this many, and reads DRAM to clean one; 0: no need to
     partitions: Count = 1  # each core reads through its own, which keeps a copy of far data
     far_latency_cycles: Cycles = 0  # added when the line's home is another partition
-    relay_cost: Cycles = 0  # of a read: what a slice spends to pass on a far atomic, and again its result
+    relay_cost: Share = 0  # of a read: what a slice spends to pass on a far atomic, and again its result
 
 
 class Local(Part, frozen=True, kw_only=True):

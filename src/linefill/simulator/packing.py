@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linefill.executor import FIRST_ADDRESS
+from linefill.executor.state import RECORD_HEADER_WORDS
 from linefill.model.device import Device
 from linefill.model.ir import round_up
 from linefill.model.launch import Image
@@ -17,7 +18,7 @@ from linefill.simulator.engine.intrinsics import VECTOR_ITEMS
 from linefill.simulator.engine.orders import Desk, Order, Orders
 from linefill.simulator.engine.packer import TILE_ROWS, Batch, Packer
 from linefill.simulator.engine.patterns import PATTERNS, Pattern, Patterns
-from linefill.simulator.engine.program import RECORD_HEADER_WORDS, Example, Program, Region, Requests, Segment
+from linefill.simulator.engine.program import Example, Program, Region, Requests, Segment
 from linefill.simulator.engine.structs import view, zeros
 from linefill.simulator.scene import Scene
 

@@ -196,6 +196,7 @@ class _Builder:
         access = access_of(instruction)
         returns_data = access.kind == "load" or bool(self.costs.dataflow.users[instruction.name or ""])
         route, layout = self._route(access)
+        bypasses = access.volatile and access.space == "global" and not self.device.l1.caches_volatile
         policy = self.device.l1.write_policy
         if policy == "evict" and access.space == "private":
             policy = "back"  # or every spilled value would go to the L2 and back
@@ -214,7 +215,7 @@ class _Builder:
                     "size_bytes": size,
                     "buffer": self.buffers[self.kernel.sites[access.site].buffer],
                     "write_policy": WRITE_POLICIES[policy],
-                    "bypasses": access.volatile and access.space == "global" and not self.device.l1.caches_volatile,
+                    "bypasses": bypasses,
                     "returns_data": returns_data,
                     "lanes_queue": access.kind == "atomic"
                     and not self._merges(instruction, route, returns_data),

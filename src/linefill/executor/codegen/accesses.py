@@ -5,17 +5,15 @@ import ctypes
 from linefill.executor.codegen.slicing import TOUCH
 from linefill.executor.codegen.writer import Writer, type_text
 from linefill.executor.regions import OFFSET_BITS, only_region
-from linefill.executor.state import Context, Memory
+from linefill.executor.state import RECORD_HEADER_WORDS, Context, Memory
 from linefill.frontend import primitives
 from linefill.frontend.dataflow import pointer_of
 from linefill.frontend.llvm_text.types import stored_bytes
 from linefill.model.ir import Instruction
 
-_RECORD_HEADER_WORDS = 2
-
 
 def record_words(accesses: int, warp_width: int) -> int:
-    return _RECORD_HEADER_WORDS + accesses * warp_width
+    return RECORD_HEADER_WORDS + accesses * warp_width
 
 
 def write_access(writer: Writer, instruction: Instruction, number: int | None) -> str:

@@ -262,7 +262,7 @@ def write(l2: L2, step: int, partition: int, line: int, words: int, time: float)
 
 @compiled
 def update(l2: L2, step: int, partition: int, line: int, words: int, time: float) -> float:
-    """Atomics, done at the line's home, which outdates its copies. Returns when the old values are back at the core."""
+    """Atomics, done at the line's home, which outdates its copies. Returns when the old values are back."""
     home = home_of(l2, line)
     l2.effort += l2.partitions * LOOK_UP_EFFORT
     for other in range(l2.partitions):

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from linefill.executor.native import Loaded, host
-from linefill.frontend.store import stored
+from linefill.frontend.store import code_digest, stored
 from linefill.model.progress import Progress, no_progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -85,6 +85,6 @@ def load_entry_points(progress: Progress) -> None:
 
     if not all(entry.code for entry in _ENTRY_POINTS):
         names = sorted(entry.function.__name__ for entry in _ENTRY_POINTS)
-        code = Loaded(stored("simulator/engine", (names, host()), make))
+        code = Loaded(stored("simulator/engine", (names, host(), code_digest("executor")), make))
         for entry in _ENTRY_POINTS:
             entry.code = entry.code or code

@@ -3,6 +3,8 @@
 An operation is one word, followed by one word for each cache line that it needs.
 """
 
+from linefill.executor.regions import OFFSET_BITS
+from linefill.executor.state import RECORD_HEADER_WORDS, STATUS_BITS
 from linefill.simulator.engine.cache import WORD_BYTES
 from linefill.simulator.engine.coalescer import (
     INACTIVE,
@@ -35,9 +37,6 @@ from linefill.simulator.engine.program import (
     NO_ACCESS,
     OFFSET_MASK,
     PER_GROUP,
-    RECORD_HEADER_WORDS,
-    REGION_SHIFT,
-    STATUS_BITS,
     TILED,
     Program,
     Requests,
@@ -87,7 +86,7 @@ class Packer(Struct):
 @inlined
 def linear_address(program: Program, step: Step, pointer: int, group_slot: int) -> int:
     start = (
-        program.regions[pointer >> REGION_SHIFT].address
+        program.regions[pointer >> OFFSET_BITS].address
         + (step.layout == PER_GROUP) * group_slot * program.local_bytes
     )
     return start + (pointer & OFFSET_MASK) + step.offset_bytes
@@ -96,7 +95,7 @@ def linear_address(program: Program, step: Step, pointer: int, group_slot: int) 
 @inlined
 def address_of(packer: Packer, step: Step, pointer: int, lane: int, group_slot: int, warp_slot: int) -> int:
     program = packer.program
-    region, offset = program.regions[pointer >> REGION_SHIFT], (pointer & OFFSET_MASK) + step.offset_bytes
+    region, offset = program.regions[pointer >> OFFSET_BITS], (pointer & OFFSET_MASK) + step.offset_bytes
     if step.layout == INTERLEAVED:  # so that lanes at the same index coalesce
         unit = max(step.size_bytes, WORD_BYTES)
         within = offset % unit

@@ -1,9 +1,10 @@
 """What requests looked like. Most kernels repeat a few patterns of lanes at many addresses."""
 
+from linefill.executor.regions import OFFSET_BITS
 from linefill.simulator.engine.cache import GOLDEN
 from linefill.simulator.engine.intrinsics import VECTOR_ITEMS, items_off_by, rows_off_by
 from linefill.simulator.engine.native import compiled, inlined
-from linefill.simulator.engine.program import REGION_SHIFT, Program, Requests
+from linefill.simulator.engine.program import Program, Requests
 from linefill.simulator.engine.structs import Array, Struct
 
 PATTERN_BITS = 11
@@ -54,7 +55,7 @@ def learn_lanes(patterns: Patterns, number: int, program: Program, row: int, mas
     queue, width, other_regions = program.queue, program.warp_width, 0
     for lane in range(width):
         patterns.distances[number * width + lane] = queue[row + lane] - first
-        other_regions |= ((queue[row + lane] ^ first) >> REGION_SHIFT) & -(mask >> lane & 1)
+        other_regions |= ((queue[row + lane] ^ first) >> OFFSET_BITS) & -(mask >> lane & 1)
     return other_regions == 0
 
 

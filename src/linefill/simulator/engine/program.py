@@ -1,5 +1,7 @@
 """The kernel as the engine sees it: for each of the executor's segments, a list of steps."""
 
+from linefill.executor.regions import OFFSET_BITS
+from linefill.executor.state import Status
 from linefill.simulator.engine.structs import Array, Struct
 
 NO_ACCESS, CACHED, BANKED, TEXTURE = range(4)  # routes
@@ -7,12 +9,8 @@ LOAD, STORE, ATOMIC = range(3)
 LINEAR, PER_GROUP, INTERLEAVED, TILED = range(4)  # layouts
 CACHE_LOADS, LOCAL_LOADS = 1, 2  # what a warp can wait for
 
-# The executor's side: what `advance` returns, and how it tags pointers.
-RUNNING, AT_BARRIER, ENDED = range(3)
-STATUS_BITS = 2
-RECORD_HEADER_WORDS = 2  # the segment and the lane mask
-REGION_SHIFT = 48
-OFFSET_MASK = (1 << REGION_SHIFT) - 1
+RUNNING, AT_BARRIER, ENDED = (int(status) for status in (Status.QUEUE_FULL, Status.AT_BARRIER, Status.ENDED))
+OFFSET_MASK = (1 << OFFSET_BITS) - 1
 
 
 class Step(Struct):
