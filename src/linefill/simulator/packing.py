@@ -13,10 +13,12 @@ from linefill.model.ir import round_up
 from linefill.model.launch import Image
 from linefill.simulator.caches import granule, shift_of
 from linefill.simulator.engine import program
+from linefill.simulator.engine.addresses import TILE_ROWS
+from linefill.simulator.engine.batch import Batch
 from linefill.simulator.engine.coalescer import INACTIVE, LINE_SLOTS, Coalescer, Port
 from linefill.simulator.engine.intrinsics import VECTOR_ITEMS
 from linefill.simulator.engine.orders import Desk, Order, Orders
-from linefill.simulator.engine.packer import TILE_ROWS, Batch, Packer
+from linefill.simulator.engine.packer import Packer
 from linefill.simulator.engine.patterns import PATTERNS, Pattern, Patterns
 from linefill.simulator.engine.program import Example, Program, Region, Requests, Segment
 from linefill.simulator.engine.structs import view, zeros

@@ -1,11 +1,11 @@
 """Deals groups to cores, starts their warps, holds them at barriers and frees their places."""
 
+from linefill.simulator.engine.batch import Batch
 from linefill.simulator.engine.core import Core
 from linefill.simulator.engine.dram import book, served
 from linefill.simulator.engine.gpu import Dispatcher, Gpu, Warp, enqueue
 from linefill.simulator.engine.native import compiled, inlined
 from linefill.simulator.engine.orders import BEGIN_GROUP, await_orders, place_order
-from linefill.simulator.engine.packer import Batch
 from linefill.simulator.engine.program import AT_BARRIER, RUNNING
 
 

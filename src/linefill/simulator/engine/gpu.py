@@ -1,12 +1,13 @@
 """The whole simulated device, and each core's queue of warps in order of time."""
 
+from linefill.simulator.engine.batch import Batch
 from linefill.simulator.engine.core import L1, Core
 from linefill.simulator.engine.dram import Clock
 from linefill.simulator.engine.heap import pop, push
 from linefill.simulator.engine.l2 import L2
 from linefill.simulator.engine.native import inlined
 from linefill.simulator.engine.orders import Orders
-from linefill.simulator.engine.packer import Batch, Packer
+from linefill.simulator.engine.packer import Packer
 from linefill.simulator.engine.structs import I32, U8, Array, Struct
 
 # A queued warp is one number: its time in fractions of a cycle, then its place on the core.

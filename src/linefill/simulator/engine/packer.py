@@ -1,11 +1,8 @@
-"""Runs a warp ahead, and packs its requests into a batch of operations that wait for their turn.
+"""Runs a warp ahead, and packs its requests into a batch of operations that wait for their turn."""
 
-An operation is one word, followed by one word for each cache line that it needs.
-"""
-
-from linefill.executor.regions import OFFSET_BITS
 from linefill.executor.state import RECORD_HEADER_WORDS, STATUS_BITS
-from linefill.simulator.engine.cache import WORD_BYTES
+from linefill.simulator.engine.addresses import address_of, linear_address
+from linefill.simulator.engine.batch import COUNT_SHIFT, CYCLE_FRACTIONS, CYCLES_SHIFT, MOST_CYCLES, Batch
 from linefill.simulator.engine.coalescer import (
     INACTIVE,
     Coalescer,
@@ -33,39 +30,15 @@ from linefill.simulator.engine.patterns import (
 )
 from linefill.simulator.engine.program import (
     BANKED,
-    INTERLEAVED,
     NO_ACCESS,
-    OFFSET_MASK,
-    PER_GROUP,
-    TILED,
     Program,
     Requests,
     Step,
 )
 from linefill.simulator.engine.structs import Array, Struct
 
-# The fields of an operation's first word. Without an access, its count is how often the step repeats.
-COUNT_SHIFT, CYCLES_SHIFT = 22, 36
-STEP_MASK = (1 << COUNT_SHIFT) - 1
-COUNT_MASK = (1 << (CYCLES_SHIFT - COUNT_SHIFT)) - 1
-CYCLE_FRACTIONS = 256
-MOST_CYCLES = ((1 << (63 - CYCLES_SHIFT)) - 1) // CYCLE_FRACTIONS
-
-TILE_ROWS, TILE_ROW_BYTES = 4, 16  # assumed: drivers keep their image layouts to themselves
-
 # What the host spends, in about nanoseconds. They only decide how much is simulated.
 BATCH_EFFORT, WORD_EFFORT, UNKNOWN_PATTERN_LANE_EFFORT = 30, 2, 7
-
-
-class Batch(Struct):
-    start: int  # in `Packer.operations`
-    end: int
-    room: int
-    status: int  # what follows its operations
-    ran_away: bool
-    effort: float
-    padding: int  # to a host's cache line
-    more_padding: int
 
 
 class Packer(Struct):
@@ -81,40 +54,6 @@ class Packer(Struct):
     operations: Array[int]  # each batch has a stretch, as long as it has needed so far
     unused: int  # where the stretches end
     effort: float
-
-
-@inlined
-def linear_address(program: Program, step: Step, pointer: int, group_slot: int) -> int:
-    start = (
-        program.regions[pointer >> OFFSET_BITS].address
-        + (step.layout == PER_GROUP) * group_slot * program.local_bytes
-    )
-    return start + (pointer & OFFSET_MASK) + step.offset_bytes
-
-
-@inlined
-def address_of(packer: Packer, step: Step, pointer: int, lane: int, group_slot: int, warp_slot: int) -> int:
-    program = packer.program
-    region, offset = program.regions[pointer >> OFFSET_BITS], (pointer & OFFSET_MASK) + step.offset_bytes
-    if step.layout == INTERLEAVED:  # so that lanes at the same index coalesce
-        unit = max(step.size_bytes, WORD_BYTES)
-        within = offset % unit
-        frame = warp_slot * program.private_bytes * program.warp_width
-        return region.address + frame + (offset - within) * program.warp_width + lane * unit + within
-    if step.layout == TILED and region.row_bytes:
-        y, x = divmod(offset, region.row_bytes)
-        tile = (y - y % TILE_ROWS) * region.row_bytes + (x - x % TILE_ROW_BYTES) * TILE_ROWS
-        return region.address + tile + y % TILE_ROWS * TILE_ROW_BYTES + x % TILE_ROW_BYTES
-    return linear_address(program, step, pointer, group_slot)
-
-
-@compiled
-def resolve_lanes(packer: Packer, step: Step, row: int, mask: int, group_slot: int, warp_slot: int) -> None:
-    for lane in range(packer.program.warp_width):
-        pointer = packer.program.queue[row + lane]
-        active = (mask >> lane) & 1 and pointer != 0
-        address = address_of(packer, step, pointer, lane, group_slot, warp_slot) if active else INACTIVE
-        packer.coalescer.addresses[lane] = address
 
 
 @inlined
@@ -134,9 +73,14 @@ def emit(
 
 @compiled
 def coalesce_lanes(packer: Packer, step: Step, row: int, mask: int, warp_slot: int, shape: Requests) -> None:
-    resolve_lanes(packer, step, row, mask, warp_slot // packer.group_warps, warp_slot)
+    program, group_slot = packer.program, warp_slot // packer.group_warps
+    for lane in range(program.warp_width):
+        pointer = program.queue[row + lane]
+        active = (mask >> lane) & 1 and pointer != 0
+        address = address_of(program, step, pointer, lane, group_slot, warp_slot) if active else INACTIVE
+        packer.coalescer.addresses[lane] = address
     coalesce(packer.coalescer, packer.ports[step.route], step, shape)
-    packer.effort += packer.program.warp_width * UNKNOWN_PATTERN_LANE_EFFORT
+    packer.effort += program.warp_width * UNKNOWN_PATTERN_LANE_EFFORT
 
 
 @inlined
@@ -145,20 +89,13 @@ def pack_request(
 ) -> int:
     program, patterns, lines = packer.program, packer.patterns, packer.coalescer.lines
     step, pointer = program.steps[index], program.queue[row + lowest_bit(mask)]
+    shape = patterns.shapes[PATTERNS]
+    if program.warp_width == 1 and pointer:
+        address = address_of(program, step, pointer, 0, group_slot, warp_slot)
+        if coalesce_alone(packer.coalescer, packer.ports[step.route], step, shape, address):
+            return emit(packer, index, shape, lines, 0, 0, at)
     if not pointer or not step.pattern_key:
-        shape = patterns.shapes[PATTERNS]
-        if not (
-            program.warp_width == 1
-            and pointer
-            and coalesce_alone(
-                packer.coalescer,
-                packer.ports[step.route],
-                step,
-                shape,
-                address_of(packer, step, pointer, 0, group_slot, warp_slot),
-            )
-        ):
-            coalesce_lanes(packer, step, row, mask, warp_slot, shape)
+        coalesce_lanes(packer, step, row, mask, warp_slot, shape)
         return emit(packer, index, shape, lines, 0, 0, at)
     address = linear_address(program, step, pointer, group_slot)
     line = address >> step.line_shift
@@ -233,10 +170,8 @@ def pack_warp(packer: Packer, batch: Batch, group_slot: int, index: int) -> None
     )
     words = pack_records(packer, result >> STATUS_BITS, group_slot, group_slot * packer.group_warps + index)
     if words > batch.room:
-        batch.start, batch.room = (
-            packer.unused,
-            (max(words, 2 * batch.room) + VECTOR_ITEMS - 1) & -VECTOR_ITEMS,
-        )
+        batch.start = packer.unused
+        batch.room = (max(words, 2 * batch.room) + VECTOR_ITEMS - 1) & -VECTOR_ITEMS
         packer.unused += batch.room
     for at in range(0, words, VECTOR_ITEMS):
         copy_items(packer.operations, batch.start + at, packer.packed, at)

@@ -3,6 +3,7 @@
 A large GPU's tags outgrow the host's caches, and one look-up after another would wait for each in turn.
 """
 
+from linefill.simulator.engine.batch import STEP_MASK, lines_of
 from linefill.simulator.engine.cache import NOWHERE, Cache, find, first_place, oldest
 from linefill.simulator.engine.core import Core
 from linefill.simulator.engine.dispatch import next_batch
@@ -20,8 +21,7 @@ from linefill.simulator.engine.intrinsics import HOST_LINE_WORDS, prefetch, pref
 from linefill.simulator.engine.l1 import hint_of
 from linefill.simulator.engine.l2 import L2, home_of
 from linefill.simulator.engine.native import compiled, inlined
-from linefill.simulator.engine.packer import COUNT_MASK, COUNT_SHIFT, STEP_MASK
-from linefill.simulator.engine.program import CACHED, LOAD, NO_ACCESS, RUNNING
+from linefill.simulator.engine.program import CACHED, LOAD, RUNNING
 from linefill.simulator.engine.structs import Array
 
 MOST_LINES, WIDE_LINES = 1024, 8
@@ -74,7 +74,7 @@ def list_turn(gpu: Gpu, core: Core, warp: Warp, listed: int) -> int:
     while at < end and listed + WIDE_LINES <= MOST_LINES:
         index = gpu.operations[at] & STEP_MASK
         step = gpu.l2.steps[index]
-        count = 0 if step.route == NO_ACCESS else (gpu.operations[at] >> COUNT_SHIFT) & COUNT_MASK
+        count = lines_of(gpu.operations[at], step)
         turns += step.takes_turn and not step.batched
         if turns > 1 or count >= WIDE_LINES:
             break

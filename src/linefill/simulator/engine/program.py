@@ -1,6 +1,5 @@
 """The kernel as the engine sees it: for each of the executor's segments, a list of steps."""
 
-from linefill.executor.regions import OFFSET_BITS
 from linefill.executor.state import Status
 from linefill.simulator.engine.structs import Array, Struct
 
@@ -10,7 +9,6 @@ LINEAR, PER_GROUP, INTERLEAVED, TILED = range(4)  # layouts
 CACHE_LOADS, LOCAL_LOADS = 1, 2  # what a warp can wait for
 
 RUNNING, AT_BARRIER, ENDED = (int(status) for status in (Status.QUEUE_FULL, Status.AT_BARRIER, Status.ENDED))
-OFFSET_MASK = (1 << OFFSET_BITS) - 1
 
 
 class Step(Struct):

@@ -5,6 +5,7 @@ to compile and to run. Every integer reads as int64, so that mixed signs never t
 """
 
 import mmap
+import sys
 import typing
 from contextlib import suppress
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
@@ -17,6 +18,7 @@ U16 = Annotated[int, "u2"]
 I32 = Annotated[int, "i4"]
 U32 = Annotated[int, "u4"]
 HOST_LINE_BYTES = 64
+MAP_NORESERVE = 0x4000  # Python has the name only from 3.13
 HUGE_PAGE_BYTES = 2 << 20
 DENSE_BYTES = range(256 << 10, 256 << 20)  # worth huge pages; anything larger is mostly never touched
 Item = TypeVar("Item")
@@ -36,10 +38,11 @@ class Struct:
 
     dtype: ClassVar[np.dtype[np.void]]
 
-    def __init_subclass__(cls) -> None:
-        cls.dtype = np.dtype(
-            [(name, storage_of(kind)) for name, kind in cls.__annotations__.items()], align=True
-        )
+    def __init_subclass__(cls, fills_host_line: bool = False) -> None:
+        """`fills_host_line` is for the items of an array in which two threads work side by side."""
+        kinds = cls.__annotations__
+        layout: Any = {"names": [*kinds], "formats": [*map(storage_of, kinds.values())]}
+        cls.dtype = np.dtype(layout | ({"itemsize": HOST_LINE_BYTES} if fills_host_line else {}), align=True)
 
     def __init__(self, **fields: Any) -> None:
         # A host's cache line that two threads' records shared would pass back and forth between them.
@@ -79,12 +82,19 @@ def zeros(kind: Any, count: int, in_order: bool = False) -> NDArray[Any]:
     size_bytes = max(count, 1) * dtype.itemsize
     is_dense = size_bytes in DENSE_BYTES or (in_order and size_bytes > DENSE_BYTES.start)
     if not is_dense or not hasattr(mmap, "MADV_HUGEPAGE"):
-        return np.frombuffer(mmap.mmap(-1, size_bytes, access=mmap.ACCESS_COPY), dtype, count)
+        return np.frombuffer(_pages(size_bytes), dtype, count)
     # The engine's accesses are scattered, and with small pages most would miss the host's TLB.
-    memory = mmap.mmap(-1, (size_bytes // HUGE_PAGE_BYTES + 2) * HUGE_PAGE_BYTES, access=mmap.ACCESS_COPY)
+    memory = _pages((size_bytes // HUGE_PAGE_BYTES + 2) * HUGE_PAGE_BYTES)
     with suppress(OSError):
         memory.madvise(mmap.MADV_HUGEPAGE)
     return np.frombuffer(memory, dtype, count, -np.frombuffer(memory, np.uint8).ctypes.data % HUGE_PAGE_BYTES)
+
+
+def _pages(size_bytes: int) -> mmap.mmap:
+    """Linux would refuse to reserve more than the machine has, though little of it is ever touched."""
+    if sys.platform == "linux":
+        return mmap.mmap(-1, size_bytes, mmap.MAP_PRIVATE | MAP_NORESERVE)
+    return mmap.mmap(-1, size_bytes, access=mmap.ACCESS_COPY)
 
 
 def view(array: Array[Any]) -> NDArray[Any]:

@@ -1,12 +1,13 @@
 """Runs one group to its end without caches or time, to count its requests."""
 
+from linefill.simulator.engine.batch import STEP_MASK, Batch, lines_of
 from linefill.simulator.engine.cache import LOW_HALF
 from linefill.simulator.engine.footprint import enter_uses
 from linefill.simulator.engine.gpu import Gpu
 from linefill.simulator.engine.link import note_used
 from linefill.simulator.engine.native import compiled, entry_point
-from linefill.simulator.engine.packer import COUNT_MASK, COUNT_SHIFT, STEP_MASK, Batch, begin_group, pack_warp
-from linefill.simulator.engine.program import AT_BARRIER, ENDED, LOAD, NO_ACCESS, RUNNING, TEXTURE
+from linefill.simulator.engine.packer import begin_group, pack_warp
+from linefill.simulator.engine.program import AT_BARRIER, ENDED, LOAD, RUNNING, TEXTURE
 
 
 @compiled
@@ -14,7 +15,7 @@ def mark_loads(gpu: Gpu, batch: Batch) -> None:
     operations, at = gpu.operations, batch.start
     while at < batch.end:
         step = gpu.l2.steps[operations[at] & STEP_MASK]
-        count = 0 if step.route == NO_ACCESS else (operations[at] >> COUNT_SHIFT) & COUNT_MASK
+        count = lines_of(operations[at], step)
         if step.kind == LOAD:
             for line in range(at + 1, at + 1 + count):
                 l1 = gpu.texture if step.route == TEXTURE else gpu.l1

@@ -1,5 +1,6 @@
 """The main loop: each core takes its earliest warp and runs it until it has to wait."""
 
+from linefill.simulator.engine.batch import COUNT_SHIFT, CYCLE_FRACTIONS, CYCLES_SHIFT, STEP_MASK, count_of
 from linefill.simulator.engine.core import Core
 from linefill.simulator.engine.dispatch import end_warp, reach_barrier, start_group, take_batch
 from linefill.simulator.engine.dram import end_quantum, start_quantum
@@ -9,13 +10,6 @@ from linefill.simulator.engine.intrinsics import prefetch_hint
 from linefill.simulator.engine.l1 import atomic, hand_in_uses, load, load_past, room_for_misses, store
 from linefill.simulator.engine.native import compiled, entry_point, inlined
 from linefill.simulator.engine.orders import await_orders
-from linefill.simulator.engine.packer import (
-    COUNT_MASK,
-    COUNT_SHIFT,
-    CYCLE_FRACTIONS,
-    CYCLES_SHIFT,
-    STEP_MASK,
-)
 from linefill.simulator.engine.prefetch import prefetch_batch, prefetch_quantum, prefetch_request
 from linefill.simulator.engine.program import (
     AT_BARRIER,
@@ -49,7 +43,7 @@ def enter_pipe(core: Core, step: Step, cycles: float, time: float) -> float:
 @inlined
 def request(gpu: Gpu, core: Core, warp: Warp, operation: int, first: int, time: float) -> float:
     """Returns when the warp can go on. Its lines start at `first`."""
-    index, count = operation & STEP_MASK, (operation >> COUNT_SHIFT) & COUNT_MASK
+    index, count = operation & STEP_MASK, count_of(operation)
     step, cycles = gpu.l2.steps[index], (operation >> CYCLES_SHIFT) / CYCLE_FRACTIONS
     start = done = enter_pipe(core, step, max(cycles - step.prepaid * gpu.request_cycles, 0.0), time) - 1
     operations = gpu.operations
@@ -113,7 +107,7 @@ def compute(gpu: Gpu, core: Core, warp: Warp, step: Step, repeats: int, time: fl
 @compiled
 def replay_time(gpu: Gpu, core: Core, at: int, time: float) -> float:
     """When a load that finds no room for its miss is tried again; 0 if there is room."""
-    count = (gpu.operations[at] >> COUNT_SHIFT) & COUNT_MASK
+    count = count_of(gpu.operations[at])
     room = room_for_misses(gpu.l1, core, gpu.operations, at + 1, count)
     if room <= max(time, core.pipe_until):
         return 0.0
@@ -140,7 +134,7 @@ def run_operations(gpu: Gpu, core: Core, warp: Warp, time: float) -> float:
             repeats = operation >> COUNT_SHIFT
         else:
             time = request(gpu, core, warp, operation, at, time)
-            at += (operation >> COUNT_SHIFT) & COUNT_MASK
+            at += count_of(operation)
         if step.computes:
             has_waited |= step.waits != 0 and not (step.batched and warp.batch_round)
             time = compute(gpu, core, warp, step, repeats, time)
