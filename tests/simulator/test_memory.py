@@ -165,3 +165,12 @@ def test_images_go_through_the_texture_cache():
     for profile in (mali, nvidia):
         assert (profile.totals.texture_bytes, profile.totals.load_requests) == (4096, 0)
         assert site(profile, "picture").dram_read_bytes == 4096
+
+
+@pytest.mark.parametrize(("share", "least", "most"), [(0, 0, 0), (1, 0.4, 0.7)])
+def test_a_ring_just_too_large_hits_only_if_victims_are_random(share, least, most):
+    on = device("rk3288", cores=1, l1__set_index="modulo", l1__ways=4, l1__random_victims=share)
+    lines, laps = 320, 20
+    ring = np.roll(np.arange(lines * 16, dtype="i4"), -16)
+    profile = exact(CHASE, on, 1, 1, next=ring, b=count(1), steps=laps * lines)
+    assert least <= profile.totals.load_sector_hits / profile.totals.load_sectors <= most

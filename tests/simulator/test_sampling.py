@@ -2,7 +2,9 @@
 
 import numpy as np
 import pytest
-from simulating import COPY, GATHER, KiB, MiB, count, device, exact, kernel, sample
+from simulating import COPY, GATHER, KiB, MiB, count, device, exact, kernel, sample, site
+
+from linefill.simulator import survey
 
 H100 = device("h100", cores=8, l2__size_bytes=MiB, dram__gigabytes_per_second=200)
 ITEMS = MiB
@@ -76,3 +78,34 @@ def test_work_items_too_large_to_hold_all_at_once_are_sampled_on_fewer_cores():
     profile = sample(source, "h100", ITEMS, 256, at=count(ITEMS + 1), b=count(ITEMS), effort=1)
     assert profile.sample.cores < profile.device.cores
     assert profile.totals.store_requests == ITEMS // 32
+
+
+def test_a_sample_has_the_last_row_of_groups_which_leaves_most_cores_idle():
+    source = kernel(
+        "global float *b", "float x = i;\nfor (int k = 0; k < 4000; k++) x = x * x + 1;\nb[i] = x;"
+    )
+    on, items = device("h100", cores=8, occupancy__max_groups=1), (8 * 8 + 1) * 256
+    part, whole = (
+        sample(source, on, items, 256, effort=0.0003, b=count(items)),
+        exact(source, on, items, 256, b=count(items)),
+    )
+    assert part.sample.share < 0.5
+    assert part.time_ns == pytest.approx(whole.time_ns, rel=0.03)
+
+
+def test_a_table_larger_than_the_l2_is_not_charged_a_cold_start_for_each_sample():
+    at = np.random.default_rng(0).integers(0, 160 * KiB, ITEMS, dtype="i4")
+    buffers = {"a": count(160 * KiB), "at": at, "b": count(ITEMS)}
+    part, whole = (
+        sample(GATHER, H100, ITEMS, 256, effort=0.025, **buffers),
+        exact(GATHER, H100, ITEMS, 256, **buffers),
+    )
+    assert part.sample.share < 0.2
+    assert site(part, "a").dram_read_bytes == pytest.approx(site(whole, "a").dram_read_bytes, rel=0.1)
+
+
+def test_the_executor_alone_finds_an_endless_loop_in_a_long_group(monkeypatch):
+    monkeypatch.setattr(survey, "SLICE_EFFORT", 1e4)
+    source = kernel("global int *a, int step", "for (int k = 0; k >= 0; k += step) a[k & 1023] = k;")
+    profile = sample(source, H100, 64, 64, runaway_limit=1_000_000, a=count(KiB), step=0)
+    assert [(fault.id, fault.source_line) for fault in profile.faults] == [("runaway", 3)]

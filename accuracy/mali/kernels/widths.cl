@@ -1,4 +1,4 @@
-// Streaming by vector width, written from descriptions of the published benchmarks.
+// Streaming by vector width, written from a description of the published benchmark.
 #if WIDTH == 1
 #define vector float
 #define TOTAL(v) (v)
@@ -23,9 +23,4 @@ __kernel void sum_sixteen(__global const vector *in, __global float *out) {
     for (int i = 0; i < 16; i++, at += get_local_size(0))
         sum += in[at];
     out[get_global_id(0)] = TOTAL(sum);
-}
-
-__kernel void copy_vectors(__global const vector *in, __global vector *out) {
-    int i = get_global_id(0);
-    out[i] = in[i];
 }

@@ -28,7 +28,7 @@ def run(
 ) -> RunResult:
     progress("Compiling", None)
     kernel = compile_kernel(launch.source, launch.signature.name, device)
-    launch = with_settled_sizes(kernel, launch, device, runaway_limit, patient=False)
+    launch = with_settled_sizes(kernel, launch, device, runaway_limit)
     runner = _to_the_end(
         launch, lambda sized: Runner(kernel, sized, device, runaway_limit), "Running", progress
     )
@@ -56,10 +56,7 @@ def checked(
         return runner
 
     runner = _to_the_end(
-        with_settled_sizes(as_written, launch, device, runaway_limit, patient=False),
-        watching,
-        "Checking",
-        progress,
+        with_settled_sizes(as_written, launch, device, runaway_limit), watching, "Checking", progress
     )
     return RunResult(runner.memory.buffers(), runner.printed(), users_faults(runner), runner.launch)
 

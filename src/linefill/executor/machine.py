@@ -1,5 +1,7 @@
 """A launch that is ready to be advanced warp by warp."""
 
+import ctypes
+
 from linefill.executor.faults import Noted, noted_faults
 from linefill.executor.memory import Unseen
 from linefill.executor.runner import Runner
@@ -38,6 +40,14 @@ class Machine(Runner):
     ) -> None:
         settled = with_settled_sizes(kernel, launch, device, runaway_limit) if settle_sizes else launch
         super().__init__(kernel, settled, device, runaway_limit, Unseen.ZEROS)
+
+    def try_for_runaway(self, group: int) -> None:
+        """Runs the group apart, and stops this machine too if it never ends there."""
+        trial = Machine(self.kernel, self.launch, self.device, self.runaway_limit, settle_sizes=False)
+        list(trial.execute(range(group, group + 1)))
+        if trial.stopped[0]:
+            self.stopped[0] = True
+            ctypes.memmove(self.segment_notes, trial.segment_notes, ctypes.sizeof(self.segment_notes))
 
     def faults(self) -> tuple[Fault, ...]:
         """In the groups that have run so far."""

@@ -6,7 +6,7 @@ from itertools import product
 from math import gcd, prod
 
 from linefill.executor.memory import Unseen, steering_buffers
-from linefill.executor.runner import Runner, default_runaway_limit
+from linefill.executor.runner import Runner
 from linefill.model.device import Device
 from linefill.model.errors import InputError
 from linefill.model.ir import Kernel
@@ -15,33 +15,30 @@ from linefill.model.launch import Buffer, Launch
 MOST_ROUNDS = 12
 
 _EXACT_ROUNDS = 4
-_FIRST_LIMIT = 5_000_000  # warp instructions for one group
+_FIRST_LIMIT, _LAST_LIMIT = 5_000_000, 30_000_000  # warp instructions for one group
 _BUDGET_LANE_INSTRUCTIONS = 100_000_000  # for one round: a fifth of a second or so
 
 
-def with_settled_sizes(
-    kernel: Kernel, launch: Launch, device: Device, runaway_limit: int | None, patient: bool = True
-) -> Launch:
+def with_settled_sizes(kernel: Kernel, launch: Launch, device: Device, runaway_limit: int | None) -> Launch:
     """A large launch is sized from its corners and a spread of other groups, so it may fall short.
 
-    Long groups are cut off early, so that an endless loop does not reach the limit once for each round.
-    If `patient`, they then run to their end.
+    Long groups are cut off, so that an endless loop does not reach the runaway limit here too.
     """
     assumed = [name for name, buffer in _buffers(launch).items() if buffer.size_assumed]
     if not assumed:
         return launch
     steering = steering_buffers(kernel, launch)
     sized = grown(launch, dict.fromkeys(assumed, 0))
-    full_limit = runaway_limit or default_runaway_limit(device.warp_width)
-    limit = min(full_limit, _FIRST_LIMIT)
+    last_limit = min(runaway_limit or _LAST_LIMIT, _LAST_LIMIT)
+    limit = min(last_limit, _FIRST_LIMIT)
     for round_ in range(MOST_ROUNDS):
         runner = Runner(kernel, sized, device, limit, Unseen.NOTHING)
         _run_sample(runner)
         wanted = runner.wanted_sizes()
         if not steering.isdisjoint(wanted):
             sized = grown(sized, with_room(sized, wanted, round_))
-        elif runner.stopped[0] and patient and limit < full_limit and round_ < MOST_ROUNDS - 1:
-            limit = full_limit
+        elif runner.stopped[0] and limit < last_limit and round_ < MOST_ROUNDS - 1:
+            limit = last_limit
         elif runner.stopped[0]:  # what an endless loop touches is no measure
             return grown(sized, {n: _buffers(launch)[n].size_bytes for n in assumed if n not in steering})
         else:

@@ -22,6 +22,7 @@ from linefill.simulator.scene import Scene
 MOST_GROUPS = 1024
 GLIMPSE_EFFORT = 1e7
 SLICE_EFFORT = 2e8  # between two looks at the progress and the keyboard
+SUSPICIOUS_SLICES = 5  # then the executor alone tries the group: it finds an endless loop far sooner
 # Steps along each dimension whose multiples fill a cube evenly and never line up with a power of two.
 STRIDES = (0.6180339887, 0.7548776662, 0.5698402910)
 
@@ -70,12 +71,12 @@ class Survey:
 
 def survey_groups(scene: Scene, budget: float, progress: Progress) -> Survey:
     gpu, groups = _lone_core(scene), _scattered_groups(scene.launch.group_counts)
-    _run_group(gpu, next(groups), True, progress)
+    _run_group(scene, gpu, next(groups), True, progress)
     survey, count = _survey_of_one(scene, gpu), 1
     for group in groups:
         if gpu.packer.effort * (count + 1) / count > budget or scene.machine.stopped[0]:
             break
-        _run_group(gpu, group, False, progress)
+        _run_group(scene, gpu, group, False, progress)
         count += 1
     return replace(survey, mean=Tally.of(gpu) * (1 / count), effort=gpu.packer.effort / count)
 
@@ -105,10 +106,13 @@ def visit_groups(scene: Scene, groups: Iterable[int], progress: Progress) -> Non
             progress("Running a long work-group", None)
 
 
-def _run_group(gpu: Gpu, group: int, marks_loads: bool, progress: Progress) -> None:
-    while not survey_group(gpu, group, marks_loads, gpu.packer.effort + SLICE_EFFORT):
+def _run_group(scene: Scene, gpu: Gpu, group: int, marks_loads: bool, progress: Progress) -> None:
+    next_group, slices = group, 0
+    while not survey_group(gpu, next_group, marks_loads, gpu.packer.effort + SLICE_EFFORT):
         progress("Running a long work-group", None)
-        group = -1
+        next_group, slices = -1, slices + 1
+        if slices == SUSPICIOUS_SLICES:
+            scene.machine.try_for_runaway(group)
 
 
 def _scattered_groups(counts: tuple[int, ...]) -> Iterator[int]:
