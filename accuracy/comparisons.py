@@ -45,11 +45,13 @@ SUBJECTS = (
     Subject("H100, set d, now", "unseen-d", "seen since"),
     Subject("H100 as probed, corpus", "probed-h100", "probed"),
     Subject("Mali-T628, SGEMM, partly fitted", "mali-t628", "mali", headline=True),
+    Subject("Mali-T628, SGEMM at other sizes, not fitted", "mali-t628-other", "mali"),
     Subject("Mali-T628, clpeak, partly fitted", "mali-widths", "mali", only={"device": "mali-t628-mp6"}),
     Subject(
         "Mali-T860, clpeak", "mali-widths", "other mali", only={"device": "mali-t860-mp4", "launch": SUM}
     ),
-    Subject("Mali-T860, copy", "mali-widths", "other mali", only={"launch": COPY}),
+    Subject("Mali-T860, copy of float", "mali-widths", "other mali", only={"launch": COPY}),
+    Subject("Mali-T860, copies of other types, not fitted", "mali-copies", "other mali"),
     Subject("GTX 470, row copy", "fermi", "fermi"),
 )
 

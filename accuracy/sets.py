@@ -59,6 +59,8 @@ SETS = {
         CORPUS, str(PROBED_H100), partial(read_rows, CORPUS / "h100.csv"), prepare=_refresh_probed_devices
     ),
     "mali-t628": LaunchSet(CORPUS, "mali-t628-mp6", published.sgemm_rows),
+    "mali-t628-other": LaunchSet(CORPUS, "mali-t628-mp6", published.other_sgemm_rows),
+    "mali-copies": LaunchSet(HERE / "mali", "mali-t860-mp4", published.other_copy_rows),
     "mali-widths": LaunchSet(HERE / "mali", "mali-t628-mp6", published.width_rows),
     "fermi": LaunchSet(HERE / "fermi", "gtx-470", published.fermi_rows),
 }

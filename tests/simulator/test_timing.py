@@ -92,3 +92,24 @@ def test_float4_sums_faster_than_float_on_midgard():
     )
     assert scalar.totals.load_requests == 4 * vector.totals.load_requests
     assert vector.time_ns < scalar.time_ns
+
+
+def test_a_table_serves_one_address_at_a_time():
+    body = "float sum = 0;\nfor (int k = 0; k < 256; k++) sum += table[(l % n + k) % 64];\nb[i] = sum;"
+    source = "constant float table[64] = {1, 2, 3};\n" + kernel("global float *b, int n", body)
+    eight, all_lanes = (exact(source, h100(cores=1), 1024, 1024, b=count(1024), n=n) for n in (8, 32))
+    assert all_lanes.time_ns == pytest.approx(4 * eight.time_ns, rel=0.05)
+    assert all_lanes.bottleneck == "l1"
+
+
+def test_half_of_a_copy_crosses_between_the_partitions():
+    items = 64 * KiB
+    profile = exact(COPY, h100(l2__bridge_bytes_per_cycle=4), items, 256, a=count(items), b=count(items))
+    assert cycles(profile) == pytest.approx(8 * items / 2 / 4, rel=0.1)
+
+
+@pytest.mark.parametrize(("merges", "copies"), [(True, 1), (False, 2)])
+def test_a_store_that_completes_waiting_sectors_joins_them(merges, copies):
+    source = kernel("global float *b", "b[2 * i] = 1;\nb[2 * i + 1] = 2;")
+    totals = exact(source, h100(l1__merges_stores=merges), 16, 16, b=count(32)).totals
+    assert (totals.l2_write_bytes, totals.dirty_bytes_left) == (128 * copies, 128)

@@ -46,6 +46,7 @@ RANGES: dict[str, tuple[float, float]] = {
     "l1.outstanding_misses": (1, 8192),
     "l2.size_bytes": (KiB, 1024 * MiB),
     "l2.slices": (1, 1024),
+    "l2.bridge_bytes_per_cycle": (0, 65_536),
     "l2.partitions": (1, 8),
     "local.size_bytes": (0, 16 * MiB),
     "local.banks": (1, 64),

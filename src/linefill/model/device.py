@@ -109,6 +109,7 @@ class L1(Cache, frozen=True, kw_only=True):
     reissue_cycles: Cycles = 0  # that a load takes again when the line that it waited for has come
     replays: bool = False  # a load without room for its misses tries again later, and holds up no other
     caches_volatile: bool = True  # whether a volatile load of global memory can hit
+    merges_stores: bool = False  # a store joins one that has not left yet, if it completes its sectors
     fill_cycles: Cycles = 0  # that a line from the L2 keeps it from serving requests
     reserved_bytes: CountOrNone = 0  # of its size, what never holds cached data
 
@@ -128,6 +129,7 @@ class L2(Cache, frozen=True, kw_only=True):
     partitions: Count = 1  # each core reads through its own, which keeps a copy of far data
     far_latency_cycles: Cycles = 0  # added when the line's home is another partition
     relay_cost: Share = 0  # of a read: what a slice spends to pass on a far atomic, and again its result
+    bridge_bytes_per_cycle: Cycles = 0  # between the partitions, both ways together; 0: no limit
 
 
 class Local(Part, frozen=True, kw_only=True):

@@ -1,5 +1,7 @@
 """Builds the engine's GPU for one plan."""
 
+from math import inf
+
 import numpy as np
 
 from linefill.model import device
@@ -115,6 +117,7 @@ def _build_l1(
         hints=zeros(int, plan.cores * HINTS),
         outstanding=outstanding,
         misses=zeros(Miss, plan.cores * outstanding),
+        merges_stores=scene.device.l1.merges_stores,
         replays=scene.device.l1.replays,
         allocates_on_arrival=scene.device.l1.allocation == "arrival",
         read_cycles_per_byte=1 / scene.device.l2.bytes_per_cycle,
@@ -148,6 +151,9 @@ def _build_l2(scene: Scene, plan: Plan, memory: MemoryMap, clock: Clock) -> L2:
         partitions=figures.partitions,
         interleave_shift=shift_of(max(figures.interleave_bytes // figures.line_bytes, 1)),
         far_latency=figures.far_latency_cycles,
+        bridge=Unit(),
+        bridge_sector_cycles=figures.sector_bytes / (figures.bridge_bytes_per_cycle or inf),
+        crowd=crowd,
         partition_slices=partition_slices,
         slices=zeros(Unit, slices),
         write_ports=zeros(Unit, slices),

@@ -133,10 +133,14 @@ class Extrapolation:
         """Of the busiest instance of each unit but DRAM."""
         gpu, steps = self.gpu, self.scene.steps.steps
         cores, l2, pipe = view(gpu.cores), gpu.l2, self.total["pipe_cycles"]
-        local = float(ratio(pipe[steps["route"] == BANKED].sum(), pipe[steps["route"] != TEXTURE].sum()))
+        in_local = (steps["route"] == BANKED) & (steps["address_cycles"] == 0)
+        local = float(ratio(pipe[in_local].sum(), pipe[steps["route"] != TEXTURE].sum()))
         shared_units = [view(units)["cycles"] for units in (l2.slices, l2.write_ports)]
         busy: dict[Unit, float] = {
-            "l2": _busiest(*shared_units, cores["read_link_cycles"], cores["write_link_cycles"]),
+            "l2": max(
+                _busiest(*shared_units, cores["read_link_cycles"], cores["write_link_cycles"]),
+                l2.bridge.cycles,
+            ),
             "l1": _busiest(cores["pipe_cycles"]) * (1 - local),
             "local": _busiest(cores["pipe_cycles"]) * local,
             "texture": _busiest(cores["texture_cycles"]),

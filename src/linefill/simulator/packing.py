@@ -108,7 +108,7 @@ def _completed(given: NDArray[Any], ports: list[Port], width: int) -> NDArray[An
     arithmetic = ("waits", "batch_rounds", "issue_cycles", "slow_cycles", "latency", "idle_requests")
     steps["computes"] = np.any([steps[name] != 0 for name in arithmetic], axis=0)
     steps["line_shift"] = np.array([port.line_shift for port in ports])[steps["route"]]
-    kinds = steps[["size_bytes", "route", "kind", "lanes_queue"]]
+    kinds = steps[["size_bytes", "route", "kind", "lanes_queue", "address_cycles"]]
     repeats = np.isin(steps["layout"], (program.LINEAR, program.PER_GROUP)) & (width > 1)
     steps["pattern_key"] = (np.unique(kinds, return_inverse=True)[1] + 1) * LONGEST_LINE_BYTES * repeats
     return steps

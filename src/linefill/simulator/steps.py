@@ -217,6 +217,8 @@ class _Builder:
                     "write_policy": WRITE_POLICIES[policy],
                     "bypasses": bypasses,
                     "returns_data": returns_data,
+                    "address_cycles": self.device.compiler.table_cycles
+                    * (route == program.BANKED and access.space == "constant"),
                     "lanes_queue": access.kind == "atomic"
                     and not self._merges(instruction, route, returns_data),
                 }

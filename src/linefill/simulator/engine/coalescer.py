@@ -162,6 +162,9 @@ def coalesce(coalescer: Coalescer, port: Port, step: Step, shape: Requests) -> N
         count * port.line_cycles,
         max(shape.distinct_bytes, shape.wavefronts << port.line_shift) * port.byte_cycles,
     )
+    if step.address_cycles:
+        shape.wavefronts, shape.ideal_wavefronts = count_addresses(coalescer)[0], 1
+        shape.pipe_cycles = shape.wavefronts * step.address_cycles
 
 
 @inlined

@@ -66,6 +66,7 @@ class L1(Struct):
     misses: Array[Miss]  # for each core, a ring of its latest
     allocates_on_arrival: bool
     replays: bool
+    merges_stores: bool
     read_cycles_per_byte: float  # on the link to the L2
     write_cycles_per_byte: float
     queued_stores: Array[QueuedStore]  # QUEUED_STORES for each core, by line

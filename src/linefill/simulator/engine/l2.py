@@ -55,6 +55,9 @@ class L2(Struct):
     interleave_shift: int  # this many low bits of a line's number play no part in its slice and partition
     far_latency: float
     relay_cost: float
+    bridge: Unit  # between the partitions
+    bridge_sector_cycles: float
+    crowd: float  # how many cores each simulated one stands for
     partition_slices: int
     slices: Array[Unit]
     write_ports: Array[Unit]  # one for each slice
@@ -91,6 +94,12 @@ def occupy(clock: Clock, unit: Unit, cycles: float, time: float) -> float:
 @inlined
 def data_cycles(l2: L2, words: int) -> float:
     return count_parts(l2.cache.sector, words) * l2.cache.sector.size_bytes * l2.cache.cycles_per_byte
+
+
+@inlined
+def cross_bridge(l2: L2, words: int, weight: float, time: float) -> float:
+    cycles = count_parts(l2.cache.sector, words) * l2.bridge_sector_cycles * weight
+    return occupy(l2.clock, l2.bridge, cycles, time)
 
 
 @inlined
@@ -196,6 +205,7 @@ def read(l2: L2, step: int, partition: int, line: int, words: int, time: float) 
         missing = whole_parts(l2.dram.burst, missing_sectors(l2.cache, copy, words))
         arrival = arrival_of(l2, copy, line, words, time + l2.far_latency) if words & copy.arriving else time
         if missing:
+            time = cross_bridge(l2, missing, extent_of(l2.footprint, line).weight, time)
             time, missed = read_home(l2, step, home, line, missing, time + l2.far_latency)
             fill(copy, missing, time)
         time = max(time, arrival)
@@ -243,6 +253,7 @@ def write(l2: L2, step: int, partition: int, line: int, words: int, time: float)
         copy, time = bring_in(l2, step, partition, line, time)
         copy.valid |= words
         time = occupy(l2.clock, l2.slices[slice_of(l2, partition, line)], l2.line_cycles, time)
+        time = cross_bridge(l2, words, l2.crowd, time)
     way, time = bring_in(l2, step, home, line, time)
     time = occupy(l2.clock, l2.slices[slice_of(l2, home, line)], l2.line_cycles, time)
     cycles = l2.line_cycles + data_cycles(l2, words) * l2.write_cost
@@ -258,6 +269,18 @@ def write(l2: L2, step: int, partition: int, line: int, words: int, time: float)
     if follows(l2.shadow, line):
         note_access(l2.shadow, line, words)
     return time
+
+
+@compiled
+def amend(l2: L2, step: int, partition: int, line: int, words: int) -> None:
+    """Adds words to the sectors of a write that it has been given, at no further cost."""
+    home = home_of(l2, line)
+    copy, place = place_of(l2.cache, partition, line), place_of(l2.cache, home, line)
+    if copy != NOWHERE:
+        l2.cache.ways[copy].valid |= words
+    if place != NOWHERE:
+        make_dirty(l2, step, l2.cache.ways[place], line, words)
+    l2.footprint.lines[line].fetched |= words
 
 
 @compiled

@@ -8,7 +8,7 @@ from linefill.simulator.engine.cache import (
 )
 from linefill.simulator.engine.core import L1, QUEUED_STORES, Core, Miss
 from linefill.simulator.engine.footprint import note_use
-from linefill.simulator.engine.l2 import read, update, write
+from linefill.simulator.engine.l2 import amend, read, update, write
 from linefill.simulator.engine.native import compiled, inlined
 from linefill.simulator.engine.program import LOAD, STORE
 
@@ -78,8 +78,15 @@ def send(l1: L1, core: Core, step: int, kind: int, line: int, words: int, time: 
 @inlined
 def send_store(l1: L1, core: Core, step: int, line: int, words: int, time: float) -> None:
     queued = l1.queued_stores[core.number * QUEUED_STORES + spread(line, QUEUED_STORES)]
-    if queued.line == line and queued.leaves > time and not words & ~queued.words:
-        return  # it overwrites a store that has not left yet
+    if queued.line == line and queued.leaves > time:
+        if not words & ~queued.words:
+            return  # it overwrites a store that has not left yet
+        if l1.merges_stores and words | queued.words == whole_parts(l1.cache.sector, queued.words):
+            queued.words |= words
+            for piece in range(l2_pieces(l1)):
+                l2_line, l2_words = l2_piece(l1, line, words, piece)
+                amend(l1.l2, step, core.partition, l2_line, l2_words)
+            return
     taken = send(l1, core, step, STORE, line, words, time)
     queued.line, queued.words, queued.leaves = line, words, taken
     core.pipe_until = max(core.pipe_until, taken - l1.store_slack)

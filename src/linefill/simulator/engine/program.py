@@ -24,6 +24,7 @@ class Step(Struct):
     write_policy: int
     bypasses: bool  # whether a load never hits in the L1
     lanes_queue: bool  # whether lanes on the same word go one after another, as atomics mostly do
+    address_cycles: float  # for each distinct address, where a __constant table serves one at a time
     returns_data: bool
     takes_turn: bool  # whether warps that are due earlier go first
     prepaid: bool  # whether an earlier step has paid for its first cycle in the load/store unit
