@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 KERNELS = Path(__file__).resolve().parents[1] / "accuracy" / "corpus" / "kernels"
 GROUP_SIDE = 16
@@ -54,12 +55,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--n", type=side, default=1024, help="the matrices' side for linefill (1024)")
     parser.add_argument("--oclgrind-n", type=side, default=128, help="and for Oclgrind (128)")
+    parser.add_argument("--rounds", type=int, choices=range(1, 100), default=3, metavar="N", help="of both (3)")
     options = parser.parse_args()
     program = shutil.which("oclgrind-kernel") or sys.exit("oclgrind-kernel is missing: apt install oclgrind")
     time_linefill(2 * GROUP_SIDE)  # so that the simulator and the kernel are compiled and on disk
-    ours = report("linefill", options.n, time_linefill(options.n))
-    theirs = report("Oclgrind", options.oclgrind_n, time_oclgrind(program, options.oclgrind_n))
-    print(f"Ratio: {ours / theirs:.1f}")
+    ratios = []
+    for _ in range(options.rounds):
+        ours = report("linefill", options.n, time_linefill(options.n))
+        theirs = report("Oclgrind", options.oclgrind_n, time_oclgrind(program, options.oclgrind_n))
+        ratios.append(ours / theirs)
+    print(f"Rounds: {', '.join(f'{ratio:.1f}' for ratio in ratios)}")
+    print(f"Ratio: {median(ratios):.1f}")
 
 
 if __name__ == "__main__":

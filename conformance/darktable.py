@@ -24,11 +24,9 @@ def failure(folder: Path, name: str) -> str | None:
     file, kernel = name.split(":")
     device = complete_device()
     try:
-        load(
-            compile_code(
-                frontend.compile_kernel(program_source(folder, file), kernel, device), device.warp_width
-            )
-        )
+        compiled = frontend.compile_kernel(program_source(folder, file), kernel, device)
+        for moves_data in (True, False):
+            load(compile_code(compiled, device.warp_width, moves_data))
     except LinefillError as error:
         return str(error)
     return None
