@@ -55,7 +55,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--n", type=side, default=1024, help="the matrices' side for linefill (1024)")
     parser.add_argument("--oclgrind-n", type=side, default=128, help="and for Oclgrind (128)")
-    parser.add_argument("--rounds", type=int, choices=range(1, 100), default=3, metavar="N", help="of both (3)")
+    parser.add_argument(
+        "--rounds", type=int, choices=range(1, 100), default=3, metavar="N", help="of both (3)"
+    )
     options = parser.parse_args()
     program = shutil.which("oclgrind-kernel") or sys.exit("oclgrind-kernel is missing: apt install oclgrind")
     time_linefill(2 * GROUP_SIDE)  # so that the simulator and the kernel are compiled and on disk

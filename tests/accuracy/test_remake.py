@@ -93,7 +93,7 @@ def test_only_the_t860_copies_include_the_launch(shared, monkeypatch):
     save("mali-widths", as_measured("mali-widths", launch_overhead_ns=1e6))
     found = {c.subject.label: c.summary["time_ns"] for c in comparisons.available_comparisons()}
     assert found["Mali-T860, clpeak"] == 0
-    assert found["Mali-T860, copy"] == pytest.approx(15.5, abs=0.2)
+    assert found["Mali-T860, copy of float"] == pytest.approx(15.5, abs=0.2)
 
 
 def test_a_set_is_predicted_through_the_command_line(monkeypatch):

@@ -1,4 +1,4 @@
-"""From a run's counters to the whole launch's. For a run of the whole launch, every factor here is 1."""
+"""From a run's counts and traffic to the whole launch's. For a run of the whole launch, every factor here is 1."""
 
 from functools import cached_property
 from typing import Any
@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from linefill.model.profile import Unit
 from linefill.simulator.engine.cache import EMPTY, LOW_HALF, Granule
-from linefill.simulator.engine.program import BANKED, LOAD, TEXTURE, Traffic
+from linefill.simulator.engine.program import BANKED, LOAD, Traffic
 from linefill.simulator.engine.structs import view
 from linefill.simulator.sampling import Run
 from linefill.simulator.scene import Scene
@@ -48,48 +47,6 @@ class Extrapolation:
         self.stretch = work / self.gpu.work if self.sampled and self.gpu.work else 1.0
 
     @cached_property
-    def cycles(self) -> float:
-        cycles = self._stretched_cycles()
-        if not self.sampled:
-            return cycles
-        dram_share = min(float(ratio(self.gpu.l2.dram.cycles * self.stretch, cycles)), 1)
-        busy = self._busy_cycles
-        other_limits = min(max(*busy.values(), busy["l1"] + busy["local"]), cycles)
-        return max(cycles - self._cold_start_cycles * dram_share, other_limits, self._dram_cycles)
-
-    @cached_property
-    def _cold_start_cycles(self) -> float:
-        """Of DRAM: those that scaling the sample counts more than once."""
-        return float((self._scaled("dram_cycles") - self.traffic["dram_cycles"]).sum())
-
-    @cached_property
-    def _dram_cycles(self) -> float:
-        """A sample may end before the L2 is full of its writes, but the launch has to write them back."""
-        dram, ways = self.gpu.l2.dram, view(self.gpu.l2.cache.ways)
-        left_in_sample = float(self._dirty_in_l2.sum())
-        cycles = dram.cycles * self.stretch - self._cold_start_cycles
-        if not self.sampled or not left_in_sample:
-            return cycles
-        dirty = ways[ways["dirty"] != 0]
-        transfers = _count_parts(dirty["dirty"], dram.burst) * dram.burst_cycles
-        cycles_per_byte = (
-            np.maximum(transfers, dirty["opens_page"] * dram.page_miss_cycles).sum() / left_in_sample
-        )
-        written = float(self.traffic["dram_write_bytes"].sum()) - self.dirty_bytes_left
-        owed = max(written - dram.written_bytes * self.stretch, 0)
-        return cycles + owed * float(cycles_per_byte) * dram.write_cost
-
-    def _stretched_cycles(self) -> float:
-        """The run, with the work that was left out done at the rate of a full device."""
-        gpu, dispatcher = self.gpu, self.gpu.dispatcher
-        if not self.run.finished or self.scene.machine.stopped[0]:
-            return gpu.clock.start * self.stretch
-        cycles = max(gpu.time, gpu.l1.last_write)
-        if self.stretch <= 1 or not dispatcher.full_work:
-            return cycles * self.stretch
-        return cycles + (self.stretch - 1) * gpu.work * dispatcher.full_time / dispatcher.full_work
-
-    @cached_property
     def traffic(self) -> dict[str, Column]:
         traffic = {name: self._scaled(name) for name in Traffic.__annotations__ if name != "timed_lines"}
         if self.sampled:
@@ -99,6 +56,11 @@ class Extrapolation:
         if self.sampled:
             self._scale_writes_held_in_l1(traffic["dram_write_bytes"])
         return traffic
+
+    @cached_property
+    def cold_start_cycles(self) -> float:
+        """Of DRAM: those that scaling the sample counts more than once."""
+        return float((self._scaled("dram_cycles") - self.traffic["dram_cycles"]).sum())
 
     def _scaled(self, name: str) -> Column:
         counted: Column = view(self.gpu.l2.traffic)[name]
@@ -114,7 +76,7 @@ class Extrapolation:
 
     @cached_property
     def dirty_bytes_left(self) -> float:
-        in_l2, in_l1 = float(self._dirty_in_l2.sum()), float(self._dirty_in_l1.sum())
+        in_l2, in_l1 = float(self.dirty_in_l2.sum()), float(self._dirty_in_l1.sum())
         if not self.sampled:
             return in_l2 + in_l1
         # The sample's mix of clean and dirty lines holds while the rest of the launch fills the L2.
@@ -126,36 +88,7 @@ class Extrapolation:
         written = float(self.traffic["dram_write_bytes"].sum())
         if self.scene.buffers_fit_l2 and not self.gpu.l2.dram.written_bytes:
             return written
-        return min(written, float(self._dirty_in_l2 @ weights) * growth + in_l1)
-
-    @cached_property
-    def _busy_cycles(self) -> dict[Unit, float]:
-        """Of the busiest instance of each unit but DRAM."""
-        gpu, steps = self.gpu, self.scene.steps.steps
-        cores, l2, pipe = view(gpu.cores), gpu.l2, self.total["pipe_cycles"]
-        in_local = (steps["route"] == BANKED) & (steps["address_cycles"] == 0)
-        local = float(ratio(pipe[in_local].sum(), pipe[steps["route"] != TEXTURE].sum()))
-        shared_units = [view(units)["cycles"] for units in (l2.slices, l2.write_ports)]
-        busy: dict[Unit, float] = {
-            "l2": max(
-                _busiest(*shared_units, cores["read_link_cycles"], cores["write_link_cycles"]),
-                l2.bridge.cycles,
-            ),
-            "l1": _busiest(cores["pipe_cycles"]) * (1 - local),
-            "local": _busiest(cores["pipe_cycles"]) * local,
-            "texture": _busiest(cores["texture_cycles"]),
-            "arithmetic": _busiest(cores["issue_cycles"], cores["slow_cycles"]),
-            "atomics": _busiest(view(l2.atomic_units)["cycles"], view(gpu.l1.line_locks)["cycles"]),
-        }
-        groups, dispatch = self.scene.launch.groups, self.scene.device.dispatch
-        warps = groups * self.scene.machine.warps_per_group / self.scene.cores
-        starts = max(groups * dispatch.group_interval_cycles, warps * dispatch.warp_interval_cycles)
-        return {unit: used * self.stretch for unit, used in busy.items()} | {"dispatch": starts}
-
-    @cached_property
-    def utilisation(self) -> dict[Unit, float]:
-        busy: dict[Unit, float] = {**self._busy_cycles, "dram": self._dram_cycles}
-        return {unit: min(cycles / max(self.cycles, 1), 1.0) for unit, cycles in busy.items()}
+        return min(written, float(self.dirty_in_l2 @ weights) * growth + in_l1)
 
     def _add_steps_never_timed(self, traffic: dict[str, Column]) -> None:
         """Such as a store after a loop that was cut short. They are taken to stream through DRAM."""
@@ -191,13 +124,13 @@ class Extrapolation:
             if buffer.size_bytes <= self.scene.shared_l2_bytes:
                 own = self.scene.steps.of_buffer(buffer.name)
                 weight = self.run.plan.weights[self.scene.buffers.index(buffer)]
-                cleaned = 1 - float(ratio(self._dirty_in_l2[own].sum() * weight, sample[own].sum(), 1))
+                cleaned = 1 - float(ratio(self.dirty_in_l2[own].sum() * weight, sample[own].sum(), 1))
                 limit = max(buffer.size_bytes, written[own].sum() * cleaned)
                 written[own] *= min(float(ratio(limit, written[own].sum(), 1)), 1)
         return written
 
     @cached_property
-    def _dirty_in_l2(self) -> Column:
+    def dirty_in_l2(self) -> Column:
         return self._dirty_bytes(self.gpu.l2.cache)
 
     @cached_property
@@ -207,14 +140,10 @@ class Extrapolation:
     def _dirty_bytes(self, cache: Any) -> Column:
         ways, sector = view(cache.ways), cache.sector
         ways = ways[ways["dirty"] != 0]
-        sectors = _count_parts(ways["dirty"], sector)
+        sectors = count_parts(ways["dirty"], sector)
         return np.bincount(ways["writer"], sectors * sector.size_bytes, len(self.scale)).astype(float)
 
 
-def _busiest(*units: NDArray[Any]) -> float:
-    return float(max(unit.max() for unit in units))
-
-
-def _count_parts(words: NDArray[Any], granule: Granule) -> NDArray[Any]:
+def count_parts(words: NDArray[Any], granule: Granule) -> NDArray[Any]:
     masks = (((1 << granule.words) - 1) << word for word in range(0, LOW_HALF.bit_length(), granule.words))
     return np.sum([words & np.uint32(mask) != 0 for mask in masks], axis=0)

@@ -7,6 +7,7 @@ from linefill.executor import FIRST_ADDRESS
 from linefill.model.profile import Sample, Unit
 from linefill.simulator import misses
 from linefill.simulator.compiler.tables import reads_table
+from linefill.simulator.duration import Duration
 from linefill.simulator.engine.footprint import measure_lines
 from linefill.simulator.engine.program import BANKED, Requests
 from linefill.simulator.engine.structs import view
@@ -18,7 +19,7 @@ from linefill.simulator.scene import Scene
 
 def read_out(scene: Scene, run: Run) -> Simulation:
     whole, gpu, steps, device = Extrapolation(scene, run), run.gpu, scene.steps, scene.device
-    sites = _sites(scene, run, whole)
+    sites, duration = _sites(scene, run, whole), Duration(whole)
     instructions = float(whole.total.runs @ steps.instructions)
     l1_conflicts = sum(site.missed_sectors * site.l1_causes[2] for site in sites)
     l2_conflicts = sum(site.l2_missed_sectors * site.l2_causes[2] for site in sites)
@@ -36,8 +37,8 @@ def read_out(scene: Scene, run: Run) -> Simulation:
             share=float(ratio(whole.timed.runs @ steps.instructions, instructions, 1)),
         ),
         effort=run.effort,
-        time_ns=whole.cycles * 1000 / device.clock_mhz + device.dispatch.kernel_overhead_ns,
-        utilisation=_utilisation(scene, whole),
+        time_ns=duration.cycles * 1000 / device.clock_mhz + device.dispatch.kernel_overhead_ns,
+        utilisation=_utilisation(scene, duration),
         sites=sites,
         buffers=_buffers(scene, run, whole),
         dirty_bytes_left=whole.dirty_bytes_left,
@@ -55,12 +56,12 @@ def read_out(scene: Scene, run: Run) -> Simulation:
     )
 
 
-def _utilisation(scene: Scene, whole: Extrapolation) -> dict[Unit, float]:
+def _utilisation(scene: Scene, duration: Duration) -> dict[Unit, float]:
     """Issue slots that addresses block take time, but their remedy is fewer accesses, not less arithmetic."""
-    steps, runs = scene.steps, whole.total.runs
+    steps, runs = scene.steps, duration.whole.total.runs
     issue, slow = (runs[steps.step_segments] @ steps.steps[name] for name in ("issue_cycles", "slow_cycles"))
     working = float(ratio(max(issue - runs @ steps.stall_cycles, slow), max(issue, slow)))
-    return whole.utilisation | {"arithmetic": whole.utilisation["arithmetic"] * working}
+    return duration.utilisation | {"arithmetic": duration.utilisation["arithmetic"] * working}
 
 
 def _sites(scene: Scene, run: Run, whole: Extrapolation) -> tuple[SiteCounts, ...]:
