@@ -1,4 +1,4 @@
-"""From a run's counts and traffic to the whole launch's. For a run of the whole launch, every factor here is 1."""
+"""From a sample's counts and traffic to the launch's. For a run of all of it, every factor here is 1."""
 
 from functools import cached_property
 from typing import Any
