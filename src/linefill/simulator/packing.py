@@ -25,6 +25,7 @@ from linefill.simulator.engine.structs import view, zeros
 from linefill.simulator.scene import Scene
 
 REQUESTS_AHEAD = 30  # how far a warp is executed ahead of its simulated time
+FREE_PIECES = 4
 PAGE_BYTES = 4096
 LONGEST_LINE_BYTES = 128
 
@@ -90,7 +91,13 @@ def _ports(device: Device) -> list[Port]:
 
 
 def queue_words(scene: Scene) -> int:
-    return REQUESTS_AHEAD * (scene.device.warp_width + RECORD_HEADER_WORDS)
+    """Fewer accesses are queued if some take over FREE_PIECES requests, or batches would be huge."""
+    steps = scene.steps
+    requests = np.bincount(
+        steps.step_segments, steps.steps["route"] != program.NO_ACCESS, len(steps.segments)
+    )
+    pieces = max((requests / np.maximum(steps.segments["rows"], 1)).max() / FREE_PIECES, 1)
+    return ceil(REQUESTS_AHEAD * (scene.device.warp_width + RECORD_HEADER_WORDS) / pieces)
 
 
 def operations_per_warp(scene: Scene) -> int:
