@@ -55,6 +55,7 @@ SETS = {
     "unseen-b-h100": _measured_on("h100", HERE / "unseen/b"),
     "unseen-c": _measured_on("h100", HERE / "unseen/c"),
     "unseen-d": _measured_on("h100", HERE / "unseen/d"),
+    "unseen-e": _measured_on("h100", HERE / "unseen/e"),
     "probed-h100": LaunchSet(
         CORPUS, str(PROBED_H100), partial(read_rows, CORPUS / "h100.csv"), prepare=_refresh_probed_devices
     ),
