@@ -178,3 +178,26 @@ def test_a_table_is_global_memory_only_beside_a_constant_argument(other, counts)
     launch = {"kernel": "k", "global_size": 32, "local_size": 32, "args": {"b": count(32), "n": 32}}
     totals = linefill.analyze(TABLE + other, device=h100(), findings=False, **launch).totals
     assert (totals.load_requests, totals.load_sectors) == counts
+
+
+@pytest.mark.parametrize(
+    ("rounds", "pragma", "private_bytes"), [(16, "", 0), (20, "", 80), (20, "#pragma unroll", 0)]
+)
+def test_a_long_triangular_nest_leaves_its_array_in_memory(rounds, pragma, private_bytes):
+    body = (
+        f"float own[{rounds}];\nfor (int k = 0; k < {rounds}; k++) own[k] = a[32 * k + i];\n{pragma}\n"
+        f"for (int j = 0; j < {rounds}; j++) for (int k = 0; k < j; k++) own[j] -= own[k] * a[k];\n"
+        f"b[i] = own[{rounds} - 1];"
+    )
+    profile = exact(
+        kernel("global const float *a, global float *b", body), h100(), 32, 32, a=count(1024), b=count(32)
+    )
+    assert profile.occupancy.private_bytes_per_item == private_bytes
+
+
+def test_a_built_in_of_constants_is_free():
+    folded, plain = (
+        exact(kernel("global float *b", f"b[i] *= {factor};"), h100(), 32, 32, b=count(32))
+        for factor in ("exp(-sqrt(2.0f))", "0.24f")
+    )
+    assert folded.totals.warp_instructions == plain.totals.warp_instructions

@@ -174,3 +174,19 @@ def test_a_ring_just_too_large_hits_only_if_victims_are_random(share, least, mos
     ring = np.roll(np.arange(lines * 16, dtype="i4"), -16)
     profile = exact(CHASE, on, 1, 1, next=ring, b=count(1), steps=laps * lines)
     assert least <= profile.totals.load_sector_hits / profile.totals.load_sectors <= most
+
+
+def test_written_lines_beyond_their_share_of_the_l2_go_to_dram():
+    def left(share):
+        on = device("h100", **SMALL_H100, l2__partitions=1, l2__dirty_share=share)
+        return exact(STRIDED_WRITE, on, 128 * KiB, 256, b=count(128 * KiB), stride=1).totals.dirty_bytes_left
+
+    assert left(1) == MiB // 2
+    assert left(0.25) == pytest.approx(MiB // 4, rel=0.05)
+
+
+def test_part_of_a_sector_takes_no_line_in_the_other_partition():
+    on = device("h100", **SMALL_H100, l2__dirty_share=1, l2__partly_written_lines=0)
+    lines = MiB // 128 * 3 // 4  # they would not fit with their copies
+    totals = exact(STRIDED_WRITE, on, lines, 256, b=count(32 * lines), stride=32).totals
+    assert totals.dram_write_bytes < 0.03 * totals.dirty_bytes_left

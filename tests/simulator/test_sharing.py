@@ -71,3 +71,14 @@ def test_a_sample_keeps_the_retries_that_a_group_alone_would_not_make():
     assert part.sampled
     assert site(whole, "sums", "atomic").accesses > 1.5 * items
     assert part.totals.atomic_requests == pytest.approx(whole.totals.atomic_requests, rel=0.2)
+
+
+def test_groups_that_swap_one_word_succeed_one_at_a_time():
+    source = kernel(
+        "global volatile int *sum, global float *b",
+        "float x = b[i];\nfor (int k = 0; k < 20000; k++) x = x * x + 1;\nb[i] = x;\n"
+        "int seen = *sum, expected;\n"
+        "do seen = atomic_cmpxchg(sum, expected = seen, seen + 1); while (seen != expected);",
+    )
+    profile = exact(source, device("h100", **H100), 64, 1, sum={"count": 1, "fill": 0}, b=count(64))
+    assert site(profile, "sum", "atomic").accesses > 64 * 16

@@ -113,3 +113,33 @@ def test_a_store_that_completes_waiting_sectors_joins_them(merges, copies):
     source = kernel("global float *b", "b[2 * i] = 1;\nb[2 * i + 1] = 2;")
     totals = exact(source, h100(l1__merges_stores=merges), 16, 16, b=count(32)).totals
     assert (totals.l2_write_bytes, totals.dirty_bytes_left) == (128 * copies, 128)
+
+
+def test_lines_in_one_tag_bank_are_looked_up_in_turn():
+    def l1_cycles(bits):  # lanes are 4 lines and a word apart, so their data never conflicts
+        on = h100(1, l1__tag_bank_bits=bits, l1__fill_cycles=0)
+        profile = exact(STRIDED_READ, on, 32, 32, a=count(32 * 129), b=count(32), stride=129)
+        return profile.utilisation["l1"] * cycles(profile)
+
+    assert l1_cycles([[9], [10]]) == pytest.approx(l1_cycles([]), abs=1)
+    assert l1_cycles([[7], [8]]) - l1_cycles([]) == pytest.approx(32 - 8, abs=1)
+
+
+def test_a_bank_conflict_delays_a_load_beyond_its_own_cycles():
+    quick, slow = (
+        cycles(
+            exact(
+                kernel(
+                    "global const int *a, global int *b",
+                    "for (int k = 0; k < 100; k++) l = a[32 * i + l];\nb[i] = l;",
+                ),
+                h100(1, l1__conflict_latency_cycles=more),
+                32,
+                32,
+                a={"count": 2 * KiB, "fill": 0},
+                b=count(32),
+            )
+        )
+        for more in (0, 1)
+    )
+    assert slow - quick == pytest.approx(100 * 31, rel=0.05)

@@ -30,6 +30,7 @@ RANGES: dict[str, tuple[float, float]] = {
     "opencl.constant_buffer_bytes": (1, 1 << 40),
     "opencl.buffer_alignment_bytes": (16, 16 * MiB),
     "unroll_threshold": (0, 20_000),
+    "compiler.triangular_rounds": (0, 1_000_000),
     "compiler.max_components": (0, 16),
     "compiler.table_cycles": (0, 64),
     "arithmetic.wide_operand_slots": (0, 16),
@@ -43,6 +44,7 @@ RANGES: dict[str, tuple[float, float]] = {
     "arithmetic.vector_bits": (0, 2048),
     "l1.max_access_bytes": (4, 128),
     "l1.coalesce_bytes": (0, 8 * KiB),
+    "l1.conflict_latency_cycles": (0, 64),
     "l1.outstanding_misses": (1, 8192),
     "l2.size_bytes": (KiB, 1024 * MiB),
     "l2.slices": (1, 1024),
@@ -58,6 +60,7 @@ RANGES: dict[str, tuple[float, float]] = {
     "dram.page_miss_bytes": (0, 65_536),
     "write_cost": (0.01, 100),
     "_instructions": (0, 20_000),
+    "l2.dirty_share": (0.01, 1),
     "l2.relay_cost": (0, 1),
     "l2.merged_reads": (1, 1024),
     "l2.interleave_bytes": (0, MiB),
@@ -72,6 +75,7 @@ RANGES: dict[str, tuple[float, float]] = {
     ".random_victims": (0, 1),
     ".ways": (1, MAX_WAYS),
     ".set_bits": (0, 47),
+    "l1.tag_bank_bits": (0, 47),
     "_lanes": (0.001, 4096),
     "_per_cycle": (0.001, 65_536),
     "cycles": (0, 100_000),
@@ -129,6 +133,8 @@ def _problems(device: Device) -> Iterator[Problem]:
     if device.l1.reserved_bytes >= device.l1.size_bytes:
         message = f"l1.reserved_bytes must be less than l1.size_bytes ({device.l1.size_bytes:,})"
         yield Problem(("l1.reserved_bytes", "l1.size_bytes"), message, "Change the two together.")
+    if len(device.l1.tag_bank_bits) > 2:
+        yield Problem(("l1.tag_bank_bits",), "l1.tag_bank_bits takes two entries at most, for four banks")
     yield from _threads(device)
     yield from _capacity(device)
     if device.local.dedicated:

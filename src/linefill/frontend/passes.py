@@ -47,7 +47,8 @@ def _unrolled_up_to(threshold: int, module: Module, compiler: Compiler, file: st
         ]
     options = ["-x", "ir", *SPIR, "-O3", "-fno-vectorize", "-fno-slp-vectorize", "-w"]
     options += [word for setting in settings for word in ("-mllvm", setting)]
-    return read_module(own_ir(str(with_outer_loops_kept(module)), options, file))
+    kept = with_outer_loops_kept(module, compiler.triangular_rounds)
+    return read_module(own_ir(str(kept), options, file))
 
 
 def with_plain_accesses(module: Module) -> Module:

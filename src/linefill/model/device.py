@@ -45,6 +45,7 @@ class Compiler(Part, frozen=True, kw_only=True):
     merges_atomics: bool = False  # a warp's atomics on a visibly common address become one
     max_components: CountOrNone = 0  # of a vector, in one load; 0: as many as fit
     array_unroll_threshold: CountOrNone = 0  # as `unroll_threshold`, if that puts an array in registers
+    triangular_rounds: CountOrNone = 0  # of a triangular nest over a private array, to unroll; 0: any
     table_cycles: Cycles = 0  # for each address that a warp reads in a __constant table; 0: it is global
 
 
@@ -104,6 +105,8 @@ class L1(Cache, frozen=True, kw_only=True):
     coalesce_bytes: CountOrNone  # lanes merge only within passes of this many bytes; 0: the whole warp
     requests_per_cycle: Rate
     lines_per_cycle: Rate  # tag look-ups
+    tag_bank_bits: tuple[tuple[CountOrNone, ...], ...] = ()  # as `set_bits`; a bank looks up a line at a time
+    conflict_latency_cycles: Cycles = 0  # that a load waits longer for each cycle beyond its first
     outstanding_misses: Count  # lines
     allocation: Literal["miss", "arrival"] = "miss"  # when a new line replaces the old one
     reissue_cycles: Cycles = 0  # that a load takes again when the line that it waited for has come
@@ -127,6 +130,7 @@ class L2(Cache, frozen=True, kw_only=True):
     merged_reads: Rate = 1  # how many cores' reads of a line it serves as one, if they come together
     partly_written_lines: CountOrNone = 0  # it keeps this many, and reads DRAM to clean one; 0: no need to
     partitions: Count = 1  # each core reads through its own, which keeps a copy of far data
+    dirty_share: Share = 1  # of its lines, how many may be waiting to be written to DRAM
     far_latency_cycles: Cycles = 0  # added when the line's home is another partition
     relay_cost: Share = 0  # of a read: what a slice spends to pass on a far atomic, and again its result
     bridge_bytes_per_cycle: Cycles = 0  # between the partitions, both ways together; 0: no limit

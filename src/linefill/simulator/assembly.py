@@ -16,7 +16,7 @@ from linefill.simulator.engine.core import (
     Miss,
     QueuedStore,
 )
-from linefill.simulator.engine.dram import WAITS, Clock, Dram
+from linefill.simulator.engine.dram import LONGEST_QUANTA, WAITS, Clock, Dram
 from linefill.simulator.engine.footprint import UNLIMITED, USE_BATCH, Extent, Footprint, Line, Use
 from linefill.simulator.engine.gpu import Coming, Dispatcher, Gpu, Group, Warp
 from linefill.simulator.engine.heap import NEVER
@@ -37,7 +37,9 @@ def build_gpu(scene: Scene, plan: Plan) -> Gpu:
     memory, slots = MemoryMap(scene, plan.cores), plan.cores * scene.group_slots
     # Shorter than a trip to the L2 and back, so that no core misses what another did before it.
     quantum = max(figures.l2.latency_cycles, SHORTEST_QUANTUM_CYCLES)
-    clock = Clock(quantum=quantum, shortest=quantum)
+    # In a long quantum a core would retry its swap before any other core could spoil it again.
+    longest = quantum if scene.retries_swaps else quantum * LONGEST_QUANTA
+    clock = Clock(quantum=quantum, shortest=quantum, longest=longest)
     packer = build_packer(scene, memory, slots)
     l2 = _build_l2(scene, plan, memory, clock)
     l2.steps = packer.program.steps
@@ -81,6 +83,7 @@ def build_gpu(scene: Scene, plan: Plan) -> Gpu:
         ),
         local_latency=figures.local.latency_cycles,
         request_cycles=1 / figures.l1.requests_per_cycle,
+        conflict_latency=figures.l1.conflict_latency_cycles,
         pipe_slack=figures.l1.latency_cycles,
     )
 
@@ -141,6 +144,8 @@ def _build_l2(scene: Scene, plan: Plan, memory: MemoryMap, clock: Clock) -> L2:
     slices = partition_slices * figures.partitions
     cache.cycles_per_byte = crowd * slices / figures.slices / figures.slice_bytes_per_cycle
     partial_limit = int(np.ceil(figures.partly_written_lines * plan.l2_share))
+    lines = cache.sets * cache.associativity * figures.partitions
+    dirty_limit = int(np.ceil(lines * figures.dirty_share)) if figures.dirty_share < 1 else 0
     return L2(
         cache=cache,
         shadow=build_shadow(cache, memory.size_bytes, len(steps.steps), len(steps.buffers)),
@@ -165,6 +170,8 @@ def _build_l2(scene: Scene, plan: Plan, memory: MemoryMap, clock: Clock) -> L2:
         partition_atomic_units=partition_atomic_units,
         atomic_units=zeros(Unit, partition_atomic_units * figures.partitions),
         atomic_cycles=crowd * scene.device.atomics.cycles,
+        dirty_limit=dirty_limit,
+        dirty_lines=zeros(int, dirty_limit),
         partial_limit=partial_limit,
         partial_lines=zeros(int, partial_limit),
     )

@@ -62,14 +62,18 @@ class MemoryMap:
 def _ports(device: Device) -> list[Port]:
     l1, local, texture = device.l1, device.local, device.texture or device.l1
     row_bytes = min(max(local.banks * local.bank_bytes, l1.max_access_bytes), LONGEST_LINE_BYTES)
+    line_shift = shift_of(l1.line_bytes)
+    low, high, *_ = [sum(1 << bit for bit in set(bits)) >> line_shift for bits in (*l1.tag_bank_bits, (), ())]
     ports = {
         program.CACHED: Port(
-            line_shift=shift_of(l1.line_bytes),
+            line_shift=line_shift,
             sector=granule(l1.sector_bytes, l1.line_bytes),
             pass_bytes=l1.coalesce_bytes,
             banked=l1.lines_per_cycle > 1 and device.warp_width > 1,
             request_cycles=1 / l1.requests_per_cycle,
             line_cycles=1 / l1.lines_per_cycle,
+            tag_bank_low=low,
+            tag_bank_high=high,
             byte_cycles=1 / l1.bytes_per_cycle,
         ),
         program.BANKED: Port(

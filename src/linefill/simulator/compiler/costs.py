@@ -76,7 +76,7 @@ class Costs:
                     total and any(operand.name is None for operand in instruction.operands)
                 ):
                     cost = ops.FREE
-            if name in self.addresses.repeats:
+            if name in self.addresses.repeats or name in self.dataflow.constants:
                 cost = ops.FREE
             if cost.issued and self._fuses(instruction, fused):
                 fused.add(name)
@@ -145,7 +145,7 @@ class Costs:
             fast = bool(instruction.flags & {"fast", "arcp", "afn"}) and kind.bits < 64 and opcode == "fdiv"
             if opcode == "fdiv" and kind.bits < 64:
                 divisor = instruction.operands[1]
-                if divisor.name is None:
+                if divisor.name is None or divisor.name in self.dataflow.constants:
                     return ops.FLOAT
                 if block.loops and self.dataflow.invariant(divisor.name, block):
                     return ops.FLOAT if fast else ops.FLOAT_DIVISION
@@ -176,7 +176,7 @@ class Costs:
 
     def _division_cost(self, instruction: Instruction, block: Block) -> Cost:
         divisor = instruction.operands[1]
-        if divisor.name is None:
+        if divisor.name is None or divisor.name in self.dataflow.constants:
             return Cost(floats=2, integers=2, depth=3)  # by a multiplication and shifts
         cost = ops.INTEGER_DIVISION.then(ops.SIGNS if instruction.opcode.startswith("s") else ops.FREE)
         if block.loops and self.dataflow.invariant(divisor.name, block):

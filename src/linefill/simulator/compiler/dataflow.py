@@ -59,6 +59,7 @@ class Dataflow:
             for name in names(instruction):
                 self.users[name].append(instruction)
         self.varying = self._find_varying()
+        self.constants = self._find_constants()
         self._dominated = _dominated_ranges(function)
 
     def instructions(self) -> Iterator[tuple[Block, Instruction]]:
@@ -78,6 +79,16 @@ class Dataflow:
     def dominates(self, first: str, second: str) -> bool:
         """Whether every way to the second value's block goes through the first one's."""
         return self._dominated[self.blocks[second].name].start in self._dominated[self.blocks[first].name]
+
+    def _find_constants(self) -> set[str]:
+        """A driver folds built-ins of constants, such as an unrolled loop's counter. LLVM cannot."""
+        found: set[str] = set()
+        for name, instruction in self.definitions.items():
+            has_state = instruction.access or instruction.opcode in ("phi", "alloca", "load")
+            asks_device = (instruction.callee or "").startswith(("get_", "__linefill_"))
+            if not has_state and not asks_device and found.issuperset(names(instruction)):
+                found.add(name)
+        return found
 
     def _find_varying(self) -> set[str]:
         """Values that may differ between the work-items of a group, going by data alone."""

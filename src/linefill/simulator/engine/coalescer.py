@@ -26,6 +26,8 @@ class Port(Struct):
     banked: bool  # whether the words of different lines are read at once if their banks differ
     request_cycles: float
     line_cycles: float
+    tag_bank_low: int  # the bits of a line's number whose parity is the low bit of its tag's bank
+    tag_bank_high: int
     byte_cycles: float
 
 
@@ -91,6 +93,16 @@ def busiest_bank(coalescer: Coalescer, lines: Array[int], count: int) -> int:
             levels[depth] = words
             depth += 1
     return depth
+
+
+@compiled
+def busiest_tag_bank(port: Port, lines: Array[int], count: int) -> int:
+    tallies = 0  # 16 bits for each of the four banks
+    for index in range(count):
+        line = lines[index] >> 32
+        bank = count_bits(line & port.tag_bank_low) & 1 | (count_bits(line & port.tag_bank_high) & 1) << 1
+        tallies += 1 << (16 * bank)
+    return max(tallies & 0xFFFF, tallies >> 16 & 0xFFFF, tallies >> 32 & 0xFFFF, tallies >> 48)
 
 
 @compiled
@@ -162,6 +174,8 @@ def coalesce(coalescer: Coalescer, port: Port, step: Step, shape: Requests) -> N
         count * port.line_cycles,
         max(shape.distinct_bytes, shape.wavefronts << port.line_shift) * port.byte_cycles,
     )
+    if port.tag_bank_low:
+        shape.pipe_cycles = max(shape.pipe_cycles, busiest_tag_bank(port, lines, count) * port.request_cycles)
     if step.address_cycles:
         shape.wavefronts, shape.ideal_wavefronts = count_addresses(coalescer)[0], 1
         shape.pipe_cycles = shape.wavefronts * step.address_cycles

@@ -5,7 +5,7 @@ from linefill.simulator.engine.core import Core
 from linefill.simulator.engine.dram import book, served
 from linefill.simulator.engine.gpu import Dispatcher, Gpu, Warp, enqueue
 from linefill.simulator.engine.native import compiled, inlined
-from linefill.simulator.engine.orders import BEGIN_GROUP, await_orders, place_order
+from linefill.simulator.engine.orders import BEGIN_GROUP, NOT_ORDERED, await_orders, place_order
 from linefill.simulator.engine.program import AT_BARRIER, RUNNING
 
 
@@ -47,6 +47,8 @@ def next_batch(gpu: Gpu, warp: Warp) -> Batch:
 def take_batch(gpu: Gpu, warp_slot: int) -> None:
     """Orders the one after it too. The executor passes a barrier as soon as all its warps have come."""
     warp = gpu.warps[warp_slot]
+    if warp.order == NOT_ORDERED:
+        order_batch(gpu, warp_slot)
     batch, group = next_batch(gpu, warp), gpu.groups[warp.group_slot]
     warp.next, warp.end, warp.status, warp.next_batch = (
         batch.start,
@@ -56,6 +58,9 @@ def take_batch(gpu: Gpu, warp_slot: int) -> None:
     )
     gpu.packing_effort += batch.effort
     gpu.ran_away |= batch.ran_away
+    if batch.status == RUNNING and gpu.paces_swaps:  # a swap that ran ahead of its time would not fail
+        warp.order = NOT_ORDERED
+        return None
     if batch.status == RUNNING:
         return order_batch(gpu, warp_slot)
     group.executing_warps -= 1

@@ -17,6 +17,7 @@ class Clock(Struct):
     quantum: float
     quanta: int
     shortest: float
+    longest: float
     booked: float  # the latest that any shared unit is busy until
 
 
@@ -63,9 +64,7 @@ def start_quantum(clock: Clock, start: float, turnover: float) -> None:
     load = (clock.booked - clock.start) / clock.quantum
     if load > BUSY_LOAD or turnover > 2 * CALM_TURNOVER:
         clock.quantum = max(clock.quantum / 4, clock.shortest)
-    elif turnover < CALM_TURNOVER and clock.quantum < min(
-        clock.shortest * LONGEST_QUANTA, start / LONGEST_QUANTA
-    ):
+    elif turnover < CALM_TURNOVER and clock.quantum < min(clock.longest, start / LONGEST_QUANTA):
         clock.quantum *= 2
     clock.start = clock.booked = start
     clock.quanta += 1

@@ -98,6 +98,7 @@ class Gpu(Struct):
     coming: Coming
     local_latency: float
     request_cycles: float
+    conflict_latency: float  # for each cycle of a load beyond its first
     pipe_slack: float  # how far a warp may run ahead of its stores
     time: float  # the latest that anything ended
     work: float  # cycles of issue and of the load/store units: a measure of progress

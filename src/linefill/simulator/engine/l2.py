@@ -71,6 +71,9 @@ class L2(Struct):
     partial_limit: int  # how many partly written lines it keeps; 0 if DRAM takes masked writes
     partial_lines: Array[int]  # a ring of them, each plus one
     partial_next: int
+    dirty_limit: int  # how many written lines it keeps from DRAM; 0: as many as fit
+    dirty_lines: Array[int]  # a ring, like `partial_lines`
+    dirty_next: int
     effort: float
 
 
@@ -230,6 +233,19 @@ def admit_partial(l2: L2, line: int, time: float) -> float:
     return time
 
 
+@compiled
+def admit_dirty(l2: L2, line: int, time: float) -> float:
+    """Notes a newly written line, and cleans the oldest one, which stays in the cache."""
+    old_line = l2.dirty_lines[l2.dirty_next] - 1
+    l2.dirty_lines[l2.dirty_next] = line + 1
+    l2.dirty_next = l2.dirty_next + 1 if l2.dirty_next + 1 < l2.dirty_limit else 0
+    if old_line >= 0:
+        place = place_of(l2.cache, home_of(l2, old_line), old_line)
+        if place != NOWHERE and l2.cache.ways[place].dirty:
+            return write_back(l2, l2.cache.ways[place], old_line, time)
+    return time
+
+
 @inlined
 def make_dirty(l2: L2, step: int, way: Way, line: int, words: int) -> None:
     sector = l2.cache.sector
@@ -250,8 +266,10 @@ def write(l2: L2, step: int, partition: int, line: int, words: int, time: float)
     """Returns when the L2 has taken the data."""
     home = home_of(l2, line)
     if home != partition:
-        copy, time = bring_in(l2, step, partition, line, time)
-        copy.valid |= words
+        is_whole = whole_parts(l2.cache.sector, words) == words  # part of a sector is not worth a copy
+        if is_whole or place_of(l2.cache, partition, line) != NOWHERE:
+            copy, time = bring_in(l2, step, partition, line, time)
+            copy.valid |= words
         time = occupy(l2.clock, l2.slices[slice_of(l2, partition, line)], l2.line_cycles, time)
         time = cross_bridge(l2, words, l2.crowd, time)
     way, time = bring_in(l2, step, home, line, time)
@@ -261,6 +279,8 @@ def write(l2: L2, step: int, partition: int, line: int, words: int, time: float)
         cycles *= l2.partial_write_cost
     l2.traffic[step].l2_cycles += cycles
     time = occupy(l2.clock, l2.write_ports[slice_of(l2, home, line)], cycles, time)
+    if l2.dirty_limit and not way.dirty:
+        time = admit_dirty(l2, line, time)
     was_partial = partial_sectors(l2.cache, way)
     make_dirty(l2, step, way, line, words)
     l2.footprint.lines[line].fetched |= words

@@ -10,6 +10,7 @@ from linefill.simulator.engine.packer import Packer, begin_group, pack_warp
 from linefill.simulator.engine.structs import I32, Array, Struct
 
 BEGIN_GROUP = -1  # in place of a batch
+NOT_ORDERED = 0  # in place of an order's count
 IDLE_ROUNDS = 1 << 20
 
 

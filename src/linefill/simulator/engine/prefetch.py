@@ -21,6 +21,7 @@ from linefill.simulator.engine.intrinsics import HOST_LINE_WORDS, prefetch, pref
 from linefill.simulator.engine.l1 import hint_of
 from linefill.simulator.engine.l2 import L2, home_of
 from linefill.simulator.engine.native import compiled, inlined
+from linefill.simulator.engine.orders import NOT_ORDERED
 from linefill.simulator.engine.program import CACHED, LOAD, RUNNING
 from linefill.simulator.engine.structs import Array
 
@@ -34,7 +35,7 @@ MISSES_OFTEN = 0.3  # sectors for each line
 @inlined
 def prefetch_batch(gpu: Gpu, warp: Warp) -> None:
     """Its next one, which another of the host's cores may have written."""
-    if warp.order <= gpu.orders.known_filled:
+    if NOT_ORDERED < warp.order <= gpu.orders.known_filled:
         batch = gpu.batches[warp.next_batch]
         for at in range(batch.start, batch.end, HOST_LINE_WORDS):
             prefetch_hint(gpu.operations, at)

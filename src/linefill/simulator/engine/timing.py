@@ -46,6 +46,7 @@ def request(gpu: Gpu, core: Core, warp: Warp, operation: int, first: int, time: 
     index, count = operation & STEP_MASK, count_of(operation)
     step, cycles = gpu.l2.steps[index], (operation >> CYCLES_SHIFT) / CYCLE_FRACTIONS
     start = done = enter_pipe(core, step, max(cycles - step.prepaid * gpu.request_cycles, 0.0), time) - 1
+    done += max(cycles - 1, 0.0) * gpu.conflict_latency
     operations = gpu.operations
     gpu.work += cycles
     prefetch_request(gpu, core, index, first, count)
