@@ -143,3 +143,15 @@ def test_a_bank_conflict_delays_a_load_beyond_its_own_cycles():
         for more in (0, 1)
     )
     assert slow - quick == pytest.approx(100 * 31, rel=0.05)
+
+
+def test_the_cores_share_a_short_last_wave():
+    source = kernel(
+        "global const float *a, global float *b, int n",
+        "float sum = 0;\nfor (int k = 0; k < n; k++) sum += a[k] * a[n + k];\nb[i] = sum;",
+    )
+    whole, longer = (
+        exact(source, h100(8), groups * 128, 128, a=count(4096), b=count(groups * 128), n=2048).time_ns
+        for groups in (128, 144)
+    )
+    assert longer < 1.3 * whole

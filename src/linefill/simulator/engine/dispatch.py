@@ -10,6 +10,22 @@ from linefill.simulator.engine.program import AT_BARRIER, RUNNING
 
 
 @inlined
+def leaves_to_others(gpu: Gpu, core: Core) -> bool:
+    """Whether a core that has had its share, and is not idle, passes over the last wave's other groups.
+
+    Real cores that serve their oldest group first end them one by one, and so share that wave evenly.
+    Here a core's groups can end together, and the first such core would take them all.
+    """
+    dispatcher, cores = gpu.dispatcher, gpu.core_count
+    return (
+        gpu.backlog > 0
+        and dispatcher.next_rows[core.number] * cores + core.number >= dispatcher.groups
+        and dispatcher.groups - dispatcher.started_groups < (gpu.group_slots - 1) * cores
+        and core.free_groups < gpu.group_slots
+    )
+
+
+@inlined
 def take_group(dispatcher: Dispatcher, core: Core, cores: int) -> int:
     """Round-robin, except that a core which is far ahead, or at the end, takes the longest-waiting group."""
     next_rows, column = dispatcher.next_rows, core.number
@@ -97,6 +113,8 @@ def start_group(gpu: Gpu, core: Core, time: float) -> bool:
     """False if the core has no room, or no group is left."""
     dispatcher = gpu.dispatcher
     if not core.free_warps or not core.free_groups or dispatcher.started_groups == dispatcher.groups:
+        return False
+    if leaves_to_others(gpu, core):
         return False
     core.free_groups -= 1
     slot = dispatcher.free_slots[core.number * gpu.group_slots + core.free_groups]
