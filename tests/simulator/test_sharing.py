@@ -12,6 +12,10 @@ ADD_BY_SWAPS = kernel(
     "int seen = sums[i & mask], expected;\n"
     "do seen = atomic_cmpxchg(sums + (i & mask), expected = seen, seen + 1); while (seen != expected);",
 )
+ADD_BY_RELOADS = kernel(
+    "global volatile int *sums, int mask",
+    "int seen;\ndo seen = sums[i & mask]; while (atomic_cmpxchg(sums + (i & mask), seen, seen + 1) != seen);",
+)
 
 
 @pytest.mark.parametrize(("caches", "fetches"), [(True, 1), (False, 8)])
@@ -53,10 +57,11 @@ def test_an_atomic_outdates_the_copy_in_the_other_partition():
     assert same_sector > 1.15 * next_sectors
 
 
-def test_swaps_fail_when_other_warps_share_their_word():
+@pytest.mark.parametrize("source", [ADD_BY_SWAPS, ADD_BY_RELOADS], ids=["kept", "loaded again"])
+def test_swaps_fail_when_other_warps_share_their_word(source):
     def swaps(words):
         sums = {"count": words, "fill": 0}
-        profile = exact(ADD_BY_SWAPS, device("h100", **H100), 4 * KiB, 256, sums=sums, mask=words - 1)
+        profile = exact(source, device("h100", **H100), 4 * KiB, 256, sums=sums, mask=words - 1)
         return sum(each.accesses for each in profile.sites if each.kind == "atomic")
 
     assert swaps(4 * KiB) == 4 * KiB

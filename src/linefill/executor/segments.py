@@ -59,8 +59,9 @@ def _runs(block: Block) -> Iterator[tuple[Instruction, ...]]:
 
 
 def _must_start(instruction: Instruction, accesses_before: int) -> bool:
-    """Lanes that talk through volatile memory rely on all having done one access before any does the next."""
-    return instruction.callee == primitives.LANE_READ or (accesses_before > 0 and _is_volatile(instruction))
+    """Lanes that talk through memory rely on all having done one access before any does the next."""
+    talks = _is_volatile(instruction) or instruction.opcode == "cmpxchg"
+    return instruction.callee == primitives.LANE_READ or (accesses_before > 0 and talks)
 
 
 def _must_end(instruction: Instruction) -> bool:

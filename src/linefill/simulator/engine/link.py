@@ -8,7 +8,8 @@ from linefill.simulator.engine.cache import (
 )
 from linefill.simulator.engine.core import L1, QUEUED_STORES, Core, Miss
 from linefill.simulator.engine.footprint import note_use
-from linefill.simulator.engine.l2 import amend, read, update, write
+from linefill.simulator.engine.l2 import read
+from linefill.simulator.engine.l2_writes import amend, update, write
 from linefill.simulator.engine.native import compiled, inlined
 from linefill.simulator.engine.program import LOAD, STORE
 
