@@ -56,6 +56,7 @@ SETS = {
     "unseen-c": _measured_on("h100", HERE / "unseen/c"),
     "unseen-d": _measured_on("h100", HERE / "unseen/d"),
     "unseen-e": _measured_on("h100", HERE / "unseen/e"),
+    "unseen-f": _measured_on("h200", HERE / "unseen/f"),
     "probed-h100": LaunchSet(
         CORPUS, str(PROBED_H100), partial(read_rows, CORPUS / "h100.csv"), prepare=_refresh_probed_devices
     ),
