@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 # Title, column, the column's units in one of the plot's, kinds of subject.
 PANELS = (
     ("Time, corpus (µs)", "time_ns", 1e3, ("corpus", "probed")),
-    ("Time, other kernels (µs)", "time_ns", 1e3, ("unseen", "seen since")),
+    ("Time, other kernels (µs)", "time_ns", 1e3, ("unseen",)),
     ("Time, Mali (ms)", "time_ns", 1e6, ("mali", "other mali")),
     ("L2 reads (MB)", "l2_read_bytes", 1e6, ("corpus", "unseen")),
     ("DRAM reads (MB)", "dram_read_bytes", 1e6, ("corpus", "unseen")),
@@ -29,7 +29,8 @@ def _draw_panel(axes: Axes, column: str, unit: float, comparisons: list[Comparis
             if row[column]
         ]
         style = {"marker": MARKERS[number % len(MARKERS)], "markersize": 4, "fillstyle": "none"}
-        axes.loglog(*zip(*points, strict=True), linestyle="", label=comparison.subject.label, **style)
+        label = comparison.subject.label.removesuffix(", before it was measured").replace("Mali-", "")
+        axes.loglog(*zip(*points, strict=True), linestyle="", label=label, **style)
         values += [value for point in points for value in point]
     ends = (min(values) / 2, max(values) * 2)
     axes.plot(ends, ends, color="0.5", linewidth=0.6, zorder=0)
@@ -37,7 +38,7 @@ def _draw_panel(axes: Axes, column: str, unit: float, comparisons: list[Comparis
         ends, [end / BAND for end in ends], [end * BAND for end in ends], color="0.9", zorder=-1
     )
     axes.set(xlim=ends, ylim=ends, xlabel="measured", ylabel="predicted")
-    axes.legend(loc="upper left", fontsize=8, frameon=False, handletextpad=0, borderaxespad=0)
+    axes.legend(loc="upper left", fontsize=7, frameon=False, handletextpad=0, borderaxespad=0)
 
 
 def draw(path: Path, comparisons: list[Comparison]) -> None:

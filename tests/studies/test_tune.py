@@ -27,7 +27,7 @@ def test_screening_finds_what_a_full_search_finds(linefill):
         devices.load_device("h100"),
         {"local": tuple(f"{x}x{256 // x}" for x in (1, 2, 4, 8, 16, 32, 64, 128, 256))},
     )
-    screened = tune(request, device, shapes, Settings(effort=0.1), Workers(1))
+    screened = tune(request, device, shapes, Settings(effort=0.05), Workers(1))
     full = tune(request, device, shapes, Settings(exact=True), Workers(1))
     times = {trial.values["local"]: trial.profile.time_ns for trial in full.trials}
     assert "smaller sample" in screened.notes[0]
