@@ -20,7 +20,7 @@ from linefill.simulator.engine.dram import LONGEST_QUANTA, WAITS, Clock, Dram
 from linefill.simulator.engine.footprint import UNLIMITED, USE_BATCH, Extent, Footprint, Line, Use
 from linefill.simulator.engine.gpu import Coming, Dispatcher, Gpu, Group, Warp
 from linefill.simulator.engine.heap import NEVER
-from linefill.simulator.engine.l2 import L2, Unit
+from linefill.simulator.engine.l2 import L2, Ring, Unit
 from linefill.simulator.engine.prefetch import MOST_LINES
 from linefill.simulator.engine.program import Traffic
 from linefill.simulator.engine.structs import view, zeros
@@ -170,10 +170,8 @@ def _build_l2(scene: Scene, plan: Plan, memory: MemoryMap, clock: Clock) -> L2:
         partition_atomic_units=partition_atomic_units,
         atomic_units=zeros(Unit, partition_atomic_units * figures.partitions),
         atomic_cycles=crowd * scene.device.atomics.cycles,
-        dirty_limit=dirty_limit,
-        dirty_lines=zeros(int, dirty_limit),
-        partial_limit=partial_limit,
-        partial_lines=zeros(int, partial_limit),
+        written=Ring(size=dirty_limit, lines=zeros(int, dirty_limit)),
+        partly_written=Ring(size=partial_limit, lines=zeros(int, partial_limit)),
     )
 
 

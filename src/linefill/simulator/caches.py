@@ -18,6 +18,10 @@ def shift_of(power_of_two: int) -> int:
     return power_of_two.bit_length() - 1
 
 
+def line_mask(address_bits: tuple[int, ...], line_shift: int) -> int:
+    return sum(1 << bit for bit in set(address_bits)) >> line_shift
+
+
 def granule(size_bytes: int, line_bytes: int) -> Granule:
     size_bytes = min(size_bytes, line_bytes)
     words = size_bytes // WORD_BYTES
@@ -32,7 +36,7 @@ def build_cache(figures: device.Cache, size_bytes: int, copies: int) -> Cache:
     if figures.set_index == "scattered":
         sets -= sets > 2 and sets % 2 == 0
     set_bits = zeros(int, len(figures.set_bits))
-    set_bits[:] = [sum(1 << bit for bit in set(bits)) >> line_shift for bits in figures.set_bits]
+    set_bits[:] = [line_mask(bits, line_shift) for bits in figures.set_bits]
     places = copies * sets * figures.ways
     tags = zeros(I32, places + VECTOR_ITEMS)
     tags[:] = EMPTY

@@ -85,7 +85,7 @@ class Extrapolation:
             weights[self.scene.steps.of_buffer(buffer.name)] = weight
         filled = int((view(cache.tags) != EMPTY).sum()) / len(view(cache.ways))
         dirty_lines = int((view(cache.ways)["dirty"] != 0).sum())
-        most_dirty = self.gpu.l2.dirty_limit or len(view(cache.ways))
+        most_dirty = self.gpu.l2.written.size or len(view(cache.ways))
         growth = max(min(self.stretch, 1 / filled, most_dirty / dirty_lines), 1) if dirty_lines else 1
         written = float(self.traffic["dram_write_bytes"].sum())
         if self.scene.buffers_fit_l2 and not self.gpu.l2.dram.written_bytes:

@@ -11,7 +11,7 @@ from linefill.executor.state import RECORD_HEADER_WORDS
 from linefill.model.device import Device
 from linefill.model.ir import round_up
 from linefill.model.launch import Image
-from linefill.simulator.caches import granule, shift_of
+from linefill.simulator.caches import granule, line_mask, shift_of
 from linefill.simulator.engine import program
 from linefill.simulator.engine.addresses import TILE_ROWS
 from linefill.simulator.engine.batch import Batch
@@ -63,7 +63,7 @@ def _ports(device: Device) -> list[Port]:
     l1, local, texture = device.l1, device.local, device.texture or device.l1
     row_bytes = min(max(local.banks * local.bank_bytes, l1.max_access_bytes), LONGEST_LINE_BYTES)
     line_shift = shift_of(l1.line_bytes)
-    low, high, *_ = [sum(1 << bit for bit in set(bits)) >> line_shift for bits in (*l1.tag_bank_bits, (), ())]
+    low, high, *_ = [line_mask(bits, line_shift) for bits in (*l1.tag_bank_bits, (), ())]
     ports = {
         program.CACHED: Port(
             line_shift=line_shift,

@@ -42,6 +42,14 @@ class Unit(Struct):
     cycles: float
 
 
+class Ring(Struct):
+    """The latest lines of some kind."""
+
+    size: int
+    lines: Array[int]  # each plus one
+    next: int
+
+
 class L2(Struct):
     cache: Cache  # one copy for each partition
     shadow: Shadow
@@ -67,12 +75,8 @@ class L2(Struct):
     partition_atomic_units: int
     atomic_units: Array[Unit]  # one for each of the device's slices
     atomic_cycles: float
-    partial_limit: int  # how many partly written lines it keeps; 0 if DRAM takes masked writes
-    partial_lines: Array[int]  # a ring of them, each plus one
-    partial_next: int
-    dirty_limit: int  # how many written lines it keeps from DRAM; 0: as many as fit
-    dirty_lines: Array[int]  # a ring, like `partial_lines`
-    dirty_next: int
+    partly_written: Ring  # empty if DRAM takes masked writes
+    written: Ring  # the lines that it keeps from DRAM; empty if that is as many as fit
     effort: float
 
 
@@ -113,7 +117,7 @@ def partial_sectors(cache: Cache, way: Way) -> int:
 def write_back(l2: L2, way: Way, line: int, time: float) -> float:
     traffic, weight = l2.traffic[way.writer], extent_of(l2.footprint, line).weight
     cycles = transfer_cycles(l2.dram, way.dirty, way.opens_page != 0) * l2.dram.write_cost
-    partial = partial_sectors(l2.cache, way) if l2.partial_limit else 0
+    partial = partial_sectors(l2.cache, way) if l2.partly_written.size else 0
     if partial:  # DRAM with error correction cannot write less than a sector
         cycles += transfer_cycles(l2.dram, partial, way.opens_page != 0)
         traffic.dram_read_bytes += count_bits(partial) * WORD_BYTES * weight

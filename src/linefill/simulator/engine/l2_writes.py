@@ -15,6 +15,7 @@ from linefill.simulator.engine.footprint import extent_of
 from linefill.simulator.engine.l2 import (
     L2,
     LOOK_UP_EFFORT,
+    Ring,
     bring_in,
     cross_bridge,
     data_cycles,
@@ -29,29 +30,30 @@ from linefill.simulator.engine.native import compiled, inlined
 from linefill.simulator.engine.shadow import follows, note_access
 
 
+@inlined
+def displaced(l2: L2, ring: Ring, line: int) -> int:
+    """Enters the line, and returns the place of the one that it pushes out of the ring, or NOWHERE."""
+    old_line = ring.lines[ring.next] - 1
+    ring.lines[ring.next] = line + 1
+    ring.next = ring.next + 1 if ring.next + 1 < ring.size else 0
+    return place_of(l2.cache, home_of(l2, old_line), old_line) if old_line >= 0 else NOWHERE
+
+
 @compiled
 def admit_partial(l2: L2, line: int, time: float) -> float:
     """Notes a partly written line, and cleans the oldest one if it still is so."""
-    old_line = l2.partial_lines[l2.partial_next] - 1
-    l2.partial_lines[l2.partial_next] = line + 1
-    l2.partial_next = (l2.partial_next + 1) % l2.partial_limit
-    if old_line >= 0:
-        place = place_of(l2.cache, home_of(l2, old_line), old_line)
-        if place != NOWHERE and partial_sectors(l2.cache, l2.cache.ways[place]):
-            return write_back(l2, l2.cache.ways[place], old_line, time)
+    place = displaced(l2, l2.partly_written, line)
+    if place != NOWHERE and partial_sectors(l2.cache, l2.cache.ways[place]):
+        return write_back(l2, l2.cache.ways[place], l2.cache.tags[place], time)
     return time
 
 
 @compiled
 def admit_dirty(l2: L2, line: int, time: float) -> float:
     """Notes a newly written line, and cleans the oldest one, which stays in the cache."""
-    old_line = l2.dirty_lines[l2.dirty_next] - 1
-    l2.dirty_lines[l2.dirty_next] = line + 1
-    l2.dirty_next = l2.dirty_next + 1 if l2.dirty_next + 1 < l2.dirty_limit else 0
-    if old_line >= 0:
-        place = place_of(l2.cache, home_of(l2, old_line), old_line)
-        if place != NOWHERE and l2.cache.ways[place].dirty:
-            return write_back(l2, l2.cache.ways[place], old_line, time)
+    place = displaced(l2, l2.written, line)
+    if place != NOWHERE and l2.cache.ways[place].dirty:
+        return write_back(l2, l2.cache.ways[place], l2.cache.tags[place], time)
     return time
 
 
@@ -73,9 +75,9 @@ def make_dirty(l2: L2, step: int, way: Way, line: int, words: int) -> None:
 @compiled
 def write(l2: L2, step: int, partition: int, line: int, words: int, time: float) -> float:
     """Returns when the L2 has taken the data."""
-    home = home_of(l2, line)
+    home, is_whole = home_of(l2, line), whole_parts(l2.cache.sector, words) == words
     if home != partition:
-        is_whole = whole_parts(l2.cache.sector, words) == words  # part of a sector is not worth a copy
+        # Part of a sector is not worth a copy.
         if is_whole or place_of(l2.cache, partition, line) != NOWHERE:
             copy, time = bring_in(l2, step, partition, line, time)
             copy.valid |= words
@@ -84,16 +86,16 @@ def write(l2: L2, step: int, partition: int, line: int, words: int, time: float)
     way, time = bring_in(l2, step, home, line, time)
     time = occupy(l2.clock, l2.slices[slice_of(l2, home, line)], l2.line_cycles, time)
     cycles = l2.line_cycles + data_cycles(l2, words) * l2.write_cost
-    if whole_parts(l2.cache.sector, words) != words:
+    if not is_whole:
         cycles *= l2.partial_write_cost
     l2.traffic[step].l2_cycles += cycles
     time = occupy(l2.clock, l2.write_ports[slice_of(l2, home, line)], cycles, time)
-    if l2.dirty_limit and not way.dirty:
+    if l2.written.size and not way.dirty:
         time = admit_dirty(l2, line, time)
     was_partial = partial_sectors(l2.cache, way)
     make_dirty(l2, step, way, line, words)
     l2.footprint.lines[line].fetched |= words
-    if l2.partial_limit and not was_partial and partial_sectors(l2.cache, way):
+    if l2.partly_written.size and not was_partial and partial_sectors(l2.cache, way):
         time = admit_partial(l2, line, time)
     if follows(l2.shadow, line):
         note_access(l2.shadow, line, words)
