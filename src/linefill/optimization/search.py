@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from linefill import analysis
 from linefill.backend.scheduling import schedule
 from linefill.compilation import Kernels
-from linefill.launch import check_legal, legal_local_size
+from linefill.launch import check_legal
 from linefill.model.certainty import speed_of
 from linefill.model.errors import InputError
 from linefill.model.kernel import Source
@@ -22,6 +22,7 @@ from linefill.optimization.checking import Checker
 from linefill.optimization.gains import asks_less_of_every_unit, only_streams
 from linefill.optimization.measuring import RealDevice, is_clearly_quicker
 from linefill.optimization.stages import Chain, Chains, Route, Stage, unchanged
+from linefill.rewrite.rules.local_size import with_room_for
 from linefill.rewrite.source.editing import CannotRewriteError, require
 from linefill.rewrite.source.subject import integer_arguments
 from linefill.rewrite.variant import Variant
@@ -155,19 +156,9 @@ class Search:
                 self._estimates[variant.source] = schedule(
                     self._kernels.of(variant.launch), self._device
                 ).registers
-            launch = replace(variant.launch, registers=max(self._estimates[variant.source], self._registers))
-            while not (
-                launch.local_size_assumed or legal_local_size(launch, self._device, variant.launch.local_size)
-            ):
-                require(
-                    variant.any_shape and chain.rewrites[-1] != "local-size" and variant.launch.group_size > 1
-                )
-                sides = variant.launch.local_size
-                longest = max(reversed(range(len(sides))), key=sides.__getitem__)
-                variant = variant.with_axes(
-                    variant.axes, tuple(s // 2 if n == longest else s for n, s in enumerate(sides))
-                )
-            return chain._replace(proposal=replace(chain.proposal, variant=variant))
+            fitted = with_room_for(variant, max(self._estimates[variant.source], self._registers))
+            require(fitted is variant or chain.rewrites[-1] != "local-size")
+            return chain._replace(proposal=replace(chain.proposal, variant=fitted))
         return None
 
     def _suits_others(self, variant: Variant) -> bool:

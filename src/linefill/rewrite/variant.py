@@ -187,12 +187,13 @@ class Variant:
             local_size_assumed=False,
         )
 
-    def in_teams(self, body: str, shape: Shape) -> "Variant":
-        """With a body that needs groups of this shape. A dimension that the range lacks is one of helpers."""
-        pairs = zip(self.axes, shape, strict=False)
-        extents = [
-            f"{axis.shared(side).extent} * {side}" if side > 1 else axis.extent for axis, side in pairs
-        ]
+    def in_teams(self, body: str, shape: Shape, covered: Shape | None = None) -> "Variant":
+        """With a body that needs groups of this shape. A dimension that the range lacks is one of helpers.
+
+        A group does the work of `covered` old work-items; by default, of as many as it has.
+        """
+        sides = zip(self.axes, covered or shape, shape, strict=False)
+        extents = [f"{axis.shared(old).extent}{f' * {new}' * (new > 1)}" for axis, old, new in sides]
         axes = tuple(Axis(extent, False) for extent in (*extents, *map(str, shape[len(extents) :])))
         changed = self.with_text(with_required_shape(self.subject, body, shape))
         return replace(changed, axes=axes, shape=shape, any_shape=False)

@@ -8,7 +8,7 @@ from linefill.analysis.profiling import profile_launch
 from linefill.backend.schedule import Schedule
 from linefill.compilation import Kernels
 from linefill.ir.kernel import Kernel
-from linefill.launch import check_legal, legal_local_size
+from linefill.launch import check_legal
 from linefill.model.device import Device
 from linefill.model.errors import InputError
 from linefill.model.launch import Launch
@@ -16,7 +16,8 @@ from linefill.model.profile import Profile
 from linefill.model.progress import Progress, no_progress
 from linefill.model.settings import Settings
 from linefill.rewrite.equivalence import Answer, Reference, Unaligned
-from linefill.rewrite.source.editing import CannotRewriteError, require
+from linefill.rewrite.rules.local_size import with_room_for
+from linefill.rewrite.source.editing import CannotRewriteError
 from linefill.rewrite.trial_data import buffers_of
 from linefill.rewrite.variant import Variant
 from linefill.simulator import Counters
@@ -91,7 +92,7 @@ class Experiments:
         with suppress(InputError, CannotRewriteError):
             check_legal(variant.launch, self._device, self._kernels.of(variant.launch).local_bytes)
             result = self._simulate(variant.launch, self._device)
-            fitted = _fitted(variant, max(result.occupancy.registers, self._launch.registers or 0))
+            fitted = with_room_for(variant, max(result.occupancy.registers, self._launch.registers or 0))
             if fitted is not variant:
                 result = self._simulate(fitted.launch, self._device)
             return (fitted, result) if result.is_sound else None
@@ -128,15 +129,3 @@ class Experiments:
         kernels = self._kernels if device is self._device else Kernels(device)
         kernel = kernels.of(launch)
         return profile_launch(kernel, launch, device, self.settings, no_progress, (), schedule)[0]
-
-
-def _fitted(variant: Variant, registers: int) -> Variant:
-    """A driver lowers the largest group of a kernel that takes many registers."""
-    launch, shape = variant.launch, list(variant.launch.local_size)
-    if launch.local_size_assumed or legal_local_size(
-        replace(launch, registers=registers), variant.device, launch.local_size
-    ):
-        return variant
-    require(variant.any_shape and max(shape) > 1)
-    shape[max(axis for axis, side in enumerate(shape) if side > 1)] //= 2
-    return _fitted(variant.with_axes(variant.axes, tuple(shape)), registers)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from linefill.frontend.syntax import Node
 from linefill.rewrite.source.editing import literal, renaming, require
 from linefill.rewrite.source.guards import calls
-from linefill.rewrite.source.loops import Counted, counted, holds_still, innermost_loops, is_loops_own
+from linefill.rewrite.source.loops import counted, holds_still, innermost_loops
 from linefill.rewrite.source.nodes import bare, callee, declarations_in, type_name, with_pragma
 from linefill.rewrite.variant import Proposal, Variant
 
@@ -19,7 +19,7 @@ def rebase(variant: Variant) -> Iterator[Proposal]:
 
     def change(statement: Node) -> str | None:
         loop = counted(subject, statement, may_jump=True)
-        if not loop or len(loop.tests) > 1 or not _owns_counter(variant, loop) or not statement.is_whole:
+        if not loop or len(loop.tests) > 1 or not loop.owns_counter(subject) or not statement.is_whole:
             return None
         start, rounds = algebra.of(loop.start), algebra.code(loop.rounds(algebra))
         may_wrap = loop.may_start_wrapped and min(start.terms.values(), default=0) < 0
@@ -50,7 +50,7 @@ def expand(variant: Variant) -> Iterator[Proposal]:
     edits = {}
     for statement in innermost_loops(subject):
         loop = counted(subject, statement)
-        if not loop or len(loop.tests) > 1 or not _owns_counter(variant, loop):
+        if not loop or len(loop.tests) > 1 or not loop.owns_counter(subject):
             continue
         start, rounds = algebra.of(loop.start).constant, loop.rounds(algebra).constant or 0
         elements = (node for node in loop.body.walk() if node.kind == "ArraySubscriptExpr")
@@ -74,7 +74,3 @@ def expand(variant: Variant) -> Iterator[Proposal]:
             lines.append(editor.contents(loop.body, renaming(editor, names)))
         edits[with_pragma(statement)] = editor.placed(statement, lines)
     yield Proposal(variant.with_text(subject.rewritten(edits.get)), "Spelt out the rounds of short loops.")
-
-
-def _owns_counter(variant: Variant, loop: Counted) -> bool:
-    return loop.initialiser.kind == "DeclStmt" or is_loops_own(variant.subject, loop.counter)

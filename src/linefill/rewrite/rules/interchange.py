@@ -7,7 +7,7 @@ from dataclasses import replace
 from linefill.frontend.syntax import Node
 from linefill.rewrite.source.editing import CannotRewriteError, require
 from linefill.rewrite.source.independence import require_independence
-from linefill.rewrite.source.loops import Counted, counted, holds_still, is_loops_own, loops_in
+from linefill.rewrite.source.loops import Counted, counted, holds_still, loops_in
 from linefill.rewrite.source.nodes import statements_of
 from linefill.rewrite.source.subject import TOGETHER
 from linefill.rewrite.variant import NO_OVERLAP, Proposal, Variant
@@ -37,7 +37,7 @@ def _exchanged(variant: Variant, outer: Counted, inner: Counted) -> Proposal:
     """If the rounds of either loop keep apart, each element still meets its own rounds in the old order."""
     subject, editor, sizes = variant.subject, variant.subject.editor, set[str]()
     for loop in (outer, inner):
-        require(loop.initialiser.kind == "DeclStmt" or is_loops_own(subject, loop.counter))
+        require(loop.owns_counter(subject))
         limits = [loop.start, *(test.children[1] for test in loop.tests)]
         require(all(holds_still(subject, limit, outer.statement) for limit in limits))
     try:

@@ -39,7 +39,8 @@ def _sums(variant: Variant, loop: Counted) -> list[Node]:
 
 def _shared(variant: Variant, loop: Counted, shape: tuple[int, int]) -> Variant:
     subject, editor, taken = variant.subject, variant.subject.editor, set[str]()
-    team, sums = Teamwork(subject, variant.algebra, loop, taken), _sums(variant, loop)
+    (rows, helpers), helper, own = shape, "get_local_id(1)", "[get_local_id(0)]"
+    team, sums = Teamwork(subject, variant.algebra, loop, taken, helper), _sums(variant, loop)
     # Helpers skip some statements, so the terms may not depend on those.
     spoilt = set(team.skipped).union(*map(subject.changed_in, team.skipped))
     while more := {v for s in team.kept if spoilt & _named(s) for v in _set_by(variant, s)} - spoilt:
@@ -48,19 +49,16 @@ def _shared(variant: Variant, loop: Counted, shape: tuple[int, int]) -> Variant:
     require(
         all(is_only_read(subject, b) for b in buffers_of(subject) if b in subject.variables_behind(loop.body))
     )
-    (rows, helpers), helper, own = shape, "get_local_id(1)", "[get_local_id(0)]"
     parts = {variable: subject.fresh(f"{variable.name}_parts", taken) for variable in sums}
     half, name = subject.fresh("apart", taken), loop.counter.name
     start = "" if team.start == "0" else f"{team.start} + "
     first = f"{type_name(loop.counter)} {name} = {start}{helper}"
     head = f"for ({first}; {name} < {team.end}; {name} += {helpers})"
+    summing = editor.block(head, [editor.contents(loop.body)])
     adding = [f"{part}[{helper}]{own} += {part}[{helper} + {half}]{own};" for part in parts.values()]
     lines = [
         *(f"if ({helper}) {variable.name} = 0;" for variable in sums),
-        editor.block(
-            f"if ({' && '.join(team.range_tests) or 'true'})",
-            [editor.block(head, [editor.contents(loop.body)])],
-        ),
+        editor.block(f"if ({' && '.join(team.range_tests)})", [summing]) if team.range_tests else summing,
         *(f"{part}[{helper}]{own} = {variable.name};" for variable, part in parts.items()),
         BARRIER,
         editor.block(
@@ -70,7 +68,7 @@ def _shared(variant: Variant, loop: Counted, shape: tuple[int, int]) -> Variant:
         *(f"{variable.name} = {part}[0]{own};" for variable, part in parts.items()),
     ]
     declarations = [f"__local {type_name(v)} {part}[{helpers}][{rows}];" for v, part in parts.items()]
-    return replace(variant.in_teams(team.body(declarations, lines, shape, helper), shape), reorders=True)
+    return replace(variant.in_teams(team.body(declarations, lines, shape), shape), reorders=True)
 
 
 def _named(node: Node) -> set[Node]:

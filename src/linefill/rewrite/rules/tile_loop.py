@@ -57,7 +57,9 @@ class _Tiling:
     def __init__(self, variant: Variant, loop: Counted, shape: tuple[int, int], depth: int) -> None:
         self._variant, self._loop, self._shape, self._depth = variant, loop, shape, depth
         self._subject, self._taken = variant.subject, set[str]()
-        self._team = Teamwork(variant.subject, variant.algebra, loop, self._taken)
+        self._is_flat = len(variant.axes) == 1
+        helps = "get_local_id(1)" * self._is_flat
+        self._team = Teamwork(variant.subject, variant.algebra, loop, self._taken, helps)
         rounds = variant.algebra.formula(loop.rounds(variant.algebra)) or "0"
         require((value_of(rounds, variant.launch) or 0) >= depth)
         names = ("tile_start", "tile_step", "tile_rounds", "tile_slot")
@@ -97,17 +99,17 @@ class _Tiling:
 
     def variant(self) -> Variant:
         variant, editor, team = self._variant, self._subject.editor, self._team
-        start, is_flat = self._start, len(variant.axes) == 1
+        start = self._start
         lines = [
             f"const int {self._rounds} = min({self._depth}, {team.end} - {start});",
             *map(self._fetch, self.tiles),
             BARRIER,
-            self._use(is_flat),
+            self._use(),
             BARRIER,
         ]
         head = f"for (int {start} = {team.start}; {start} < {team.end}; {start} += {self._depth})"
         declarations = list(map(self._declaration, self.tiles))
-        body = team.body(declarations, [editor.block(head, lines)], self._shape, "get_local_id(1)" * is_flat)
+        body = team.body(declarations, [editor.block(head, lines)], self._shape)
         return variant.in_teams(body, self._shape)
 
     def _declaration(self, tile: _Tile) -> str:
@@ -126,34 +128,39 @@ class _Tiling:
         return f"{tile.name}[{item}][{step}]" if tile.has_rounds_in_rows else f"{tile.name}[{step}][{item}]"
 
     def _fetch(self, tile: _Tile) -> str:
-        """Past a ragged end, the last element is fetched again."""
         editor, slot, threads = self._subject.editor, self._slot, prod(self._shape)
         side = 1 if tile.dimension is None else self._shape[tile.dimension]
         row = self._depth if tile.has_rounds_in_rows else side
         if side * self._depth == threads and row == self._shape[0]:
-            across, down, head = "(int)get_local_id(0)", "(int)get_local_id(1)", ""
-        else:
-            across, down = (slot, "0") if tile.dimension is None else (f"{slot} % {row}", f"{slot} / {row}")
-            head = f"uint {slot} = get_local_id(1) * {self._shape[0]} + get_local_id(0)"
-        item, step = (down, across) if tile.has_rounds_in_rows else (across, down)
-        whole = "(int)({})".format if head else str
-        own = f"(int)get_group_id({tile.dimension}) * {side} + {whole(item)}"
-        if tile.dimension is not None and tile.dimension in self._team.limits:
-            own = f"min({own}, {self._team.limits[tile.dimension]} - 1)"
-        names = {atom: own for atom in tile.place.atoms if callee(atom)}
-        names[self._loop.counter] = f"{self._start} + min({whole(step)}, {self._rounds} - 1)"
-        cast = "(long)" * tile.loads[0].children[1].type.endswith("long")
-        index = self._variant.algebra.code(tile.place, {a: cast + tight(n) for a, n in names.items()}.get)
-        copy = f"{self._element(tile, item, step)} = {editor.of(tile.loads[0].children[0])}[{index}];"
-        if not head:
-            return copy
+            return "\n".join(self._copy(tile, "get_local_id(0)", "get_local_id(1)"))
+        across, down = (slot, "0") if tile.dimension is None else (f"{slot} % {row}", f"{slot} / {row}")
+        head = f"uint {slot} = get_local_id(1) * {self._shape[0]} + get_local_id(0)"
+        copy = self._copy(tile, across, down)
         if (parts := side * self._depth // threads) == 0:
-            return editor.block("", [f"{head};", f"if ({slot} < {side * self._depth}) {copy}"])
+            return editor.block("", [f"{head};", editor.block(f"if ({slot} < {side * self._depth})", copy)])
         part = self._subject.fresh("tile_part", set())
-        lines = [f"{head} + {part} * {threads};", copy]
+        lines = [f"{head} + {part} * {threads};", *copy]
         return "#pragma unroll\n" + editor.block(f"for (int {part} = 0; {part} < {parts}; {part}++)", lines)
 
-    def _use(self, is_flat: bool) -> str:
+    def _copy(self, tile: _Tile, across: str, down: str) -> list[str]:
+        """Of one element, at this place in the tile. Past a ragged end, the last one is fetched again."""
+        item, step = (down, across) if tile.has_rounds_in_rows else (across, down)
+        load, counter = tile.loads[0], self._loop.counter
+        values = {counter: f"{self._start} + min((int){tight(step)}, {self._rounds} - 1)"}
+        if (axis := tile.dimension) is not None:
+            own = f"(int)get_group_id({axis}) * {self._shape[axis]} + (int){tight(item)}"
+            own = f"min({own}, {self._team.limits[axis]} - 1)" if axis in self._team.limits else own
+            values |= {atom: own for atom in tile.place.atoms if callee(atom)}
+        stem = bare(load.children[0]).name
+        names = {atom: self._fresh(f"{stem}_{counter.name if atom is counter else 'id'}") for atom in values}
+        type_ = "long" if load.children[1].type.endswith("long") else "int"
+        index = self._variant.algebra.code(tile.place, names.get)
+        return [
+            *(f"const {type_} {names[atom]} = {value};" for atom, value in values.items()),
+            f"{self._element(tile, item, step)} = {self._subject.editor.of(load.children[0])}[{index}];",
+        ]
+
+    def _use(self) -> str:
         subject, editor, loop, step = self._subject, self._subject.editor, self._loop, self._step
         edits = {
             load: self._element(tile, f"get_local_id({tile.dimension})", step)
@@ -171,4 +178,5 @@ class _Tiling:
             may_fail(n) or subject.definition_called(n) or (n.declaration and n.type not in ELEMENT_BYTES)
             for n in rest
         )
-        return editor.block(f"if ({self._team.active})", [text]) if is_flat or is_risky else text
+        is_skipped = self._team.active and (self._is_flat or is_risky)
+        return editor.block(f"if ({self._team.active})", [text]) if is_skipped else text

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 from linefill.frontend.syntax import Node
 from linefill.launch import legal_local_size
 from linefill.rewrite.source.editing import REMOVED, CannotRewriteError, require
 from linefill.rewrite.source.guards import opening_of
-from linefill.rewrite.source.items import as_loop_body, uses_global_size, with_ids, with_required_shape
+from linefill.rewrite.source.items import as_loop_body, uses_global_size, with_ids
 from linefill.rewrite.source.nodes import bare, type_name
-from linefill.rewrite.variant import Axis, Proposal, Variant
+from linefill.rewrite.variant import Proposal, Variant
 
 SIDES, ROWS = (32, 16), 8
 
@@ -65,12 +64,6 @@ def _tiled(variant: Variant, store: Node, unused: list[Node], along: int, side: 
         editor.block(head, [as_loop_body(subject, storing, second.get)]),
     ]
     body = editor.at(subject.body, editor.block("", lines))
-    pairs = zip(variant.axes, (side, ROWS), strict=True)
-    tiled = replace(
-        variant.with_text(with_required_shape(subject, body, (side, ROWS))),
-        axes=tuple(Axis(f"{axis.shared(side).extent} * {items}", may_grow=False) for axis, items in pairs),
-        shape=(side, ROWS),
-        any_shape=False,
-    )
+    tiled = variant.in_teams(body, (side, ROWS), covered=(side, side))
     require(legal_local_size(tiled.launch, variant.device, (side, ROWS)))
     return tiled

@@ -42,6 +42,10 @@ class Counted(NamedTuple):
         """An unsigned start just below zero means no rounds, though a few steps on it is small again."""
         return self.counter.type.startswith("u") and as_written(self.start).kind != "IntegerLiteral"
 
+    def owns_counter(self, subject: Subject) -> bool:
+        """Whether nothing reads the value that it leaves there."""
+        return self.initialiser.kind == "DeclStmt" or is_loops_own(subject, self.counter)
+
     def last(self, algebra: Algebra) -> Polynomial:
         """The counter's greatest value, by the first test."""
         test = self.tests[0]

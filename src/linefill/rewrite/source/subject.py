@@ -10,6 +10,7 @@ from linefill.model.device import Device
 from linefill.model.kernel import SCALARS
 from linefill.model.launch import Launch, Value
 from linefill.rewrite.source.editing import CannotRewriteError, Change, Editor, require, tidied
+from linefill.rewrite.source.names import names_in_sight
 from linefill.rewrite.source.nodes import (
     INDEX_TYPES,
     VARIABLES,
@@ -51,8 +52,6 @@ class Subject:
         self.tree, self.function = tree, self._functions[launch.signature.name][0]
         *self.parameters, self.body = self.function.children
         self.editor = Editor(self.text, self.body)
-        self._names = set(re.findall(r"\w+", " ".join((self.text, *launch.source.options))))
-        self._names |= {node.name for node in tree.walk()}
         # Rewrites ask these of each part of an expression in turn.
         self.changed_in, self.has_effect = cache(self._changed_in), cache(self._has_effect)
         self._uses: dict[Node, list[Node]] = defaultdict(list)
@@ -72,10 +71,14 @@ class Subject:
         return self.text[: lead.start()] + before + lead[0] + kernel + self.text[self.function.end :]
 
     def fresh(self, wanted: str, taken: set[str]) -> str:
-        """A name that the source does not use. It joins `taken`."""
+        """A name that the kernel cannot see, and that no function it calls uses. It joins `taken`."""
         numbered = (wanted, *(f"{wanted}_{n}" for n in range(2, len(self._names) + len(taken) + 3)))
         taken.add(name := next(n for n in numbered if n not in self._names and n not in taken))
         return name
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return names_in_sight(self.tree, self.reached, self.launch.source)
 
     @cached_property
     def is_editable(self) -> bool:

@@ -6,7 +6,7 @@ from linefill.frontend.syntax import Node
 from linefill.rewrite.source.editing import REMOVED_WITH_COMMENTS, operand, require, tight
 from linefill.rewrite.source.guards import Guard, below_zero, conjuncts, opening_of
 from linefill.rewrite.source.items import uses_global_size
-from linefill.rewrite.source.loops import Counted, holds_still, is_loops_own
+from linefill.rewrite.source.loops import Counted, holds_still
 from linefill.rewrite.source.nodes import (
     ELEMENT_BYTES,
     callee,
@@ -23,14 +23,16 @@ BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
 class Teamwork:
     """Work-items that the guards would turn away stay on as helpers, and skip all else that they would do."""
 
-    def __init__(self, subject: Subject, algebra: Algebra, loop: Counted, taken: set[str]) -> None:
+    def __init__(
+        self, subject: Subject, algebra: Algebra, loop: Counted, taken: set[str], helps: str
+    ) -> None:
+        """Work-items for which `helps` holds do nothing but help."""
         require(subject.ignores_groups and subject.owns_its_ids and not uses_global_size(subject))
         require(len(loop.tests) == 1 and not loop.may_start_wrapped)
-        require(loop.initialiser.kind == "DeclStmt" or is_loops_own(subject, loop.counter))
+        require(loop.owns_counter(subject))
         require(holds_still(subject, loop.start, loop.statement))
         self._subject, self._algebra, self._loop = subject, algebra, with_pragma(loop.statement)
         self.start, self.end = self.code(algebra.of(loop.start)), self.code(loop.last(algebra) + ONE)
-        self.active = subject.fresh("active", taken)
         self.limits: dict[int, str] = {}  # by dimension, the first id that is turned away
         self._edits: dict[Node, str] = {}
         self._guards = {guard.statement: guard for guard in opening_of(subject).guards}
@@ -39,6 +41,8 @@ class Teamwork:
         }
         for guard in self._guards.values():
             self._note_limits(guard)
+        self._tests = [*self.range_tests, *[f"!{tight(helps)}"] * bool(helps)]
+        self.active = subject.fresh("active", taken) if self._tests else ""  # with no helpers, all are
         self.skipped: list[Node] = []  # the statements that helpers leave out
         self.kept: list[Node] = []
         self._visit(subject.body)
@@ -48,15 +52,14 @@ class Teamwork:
         require(text)
         return text or ""
 
-    def body(self, declarations: Sequence[str], loop: Sequence[str], sides: Sequence[int], helps: str) -> str:
-        """`sides` are the group's. Work-items for which `helps` holds do nothing but help."""
+    def body(self, declarations: Sequence[str], loop: Sequence[str], sides: Sequence[int]) -> str:
+        """`sides` are the group's."""
         subject, editor = self._subject, self._subject.editor
         beyond = [
             f"(int)get_group_id({n}){f' * {sides[n]}' * (sides[n] > 1)} >= {limit}"
             for n, limit in sorted(self.limits.items())
         ]
-        tests = [*self.range_tests, *[f"!{tight(helps)}"] * bool(helps)]
-        edits = self._edits | {self._loop: editor.placed(self._loop, loop)}
+        edits = (self._edits if self.active else {}) | {self._loop: editor.placed(self._loop, loop)}
 
         def change(node: Node) -> str | None:
             if (guard := self._guards.get(node)) and guard.main:
@@ -72,7 +75,7 @@ class Teamwork:
                 for line in editor.comments_around(s)
             ),
             *[f"if ({' || '.join(beyond)}) return;"] * bool(beyond),
-            f"const bool {self.active} = {' && '.join(tests) or 'true'};",
+            *[f"const bool {self.active} = {' && '.join(self._tests)};"] * bool(self.active),
             editor.contents(subject.body, change),
         ]
         return editor.at(subject.body, editor.block("", lines))
