@@ -1,16 +1,17 @@
 """The one simulated GPU that all of a program's processes share."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from msgspec import structs
 
 from linefill.backend.scheduling import schedule
 from linefill.compilation import compile_kernel
-from linefill.driver.heap import Heap
+from linefill.driver.heap import Block, Heap
+from linefill.driver.reruns import Reruns
 from linefill.executor import InPlace
 from linefill.executor.in_place import Outcome
 from linefill.ir.kernel import Kernel
@@ -28,6 +29,7 @@ class Compiled:
     kernel: Kernel
     device: Device
     executor: InPlace
+    reruns: Reruns
 
     @cached_property
     def registers(self) -> int:
@@ -41,7 +43,7 @@ class Sighting:
 
     fault: Fault
     kernel: str
-    sources: Mapping[str, str]
+    rows: set[str]  # of the report, whose launches had it
 
     def is_like(self, other: Fault) -> bool:
         return _place(other) == _place(self.fault)
@@ -63,6 +65,7 @@ class Gpu:
         self.sequencer = Sequencer(device, wishes.settings, lambda *_: self.tick(), wishes.advises_all)
         self.clock_ns = 0
         self.launches = 0
+        self.seeks_findings = wishes.settings.findings
         self.sightings: dict[object, Sighting] = {}
         self.refusals: Counter[str] = Counter()  # of calls, by reason
         self.failures: Counter[str] = Counter()  # of launches that the device would run, and linefill cannot
@@ -72,34 +75,33 @@ class Gpu:
     def compile(self, source: Source, name: str) -> Compiled:
         kernel = compile_kernel(source, name, self.device)
         executor = InPlace(kernel, self.device, self._wishes.settings.runaway_limit, self._wishes.checks)
-        return Compiled(kernel, self.device, executor)
+        return Compiled(kernel, self.device, executor, Reruns(kernel))
 
-    def run(
-        self,
-        compiled: Compiled,
-        launch: Launch,
-        places: Mapping[str, Place],
-        variables: dict[str, Bytes],
-        is_timed: bool,
-    ) -> tuple[float, Outcome]:
-        """The launch's predicted time, and what came of executing it."""
+    def time(self, kernel: Kernel, launch: Launch, places: Mapping[str, Place], is_timed: bool) -> float:
+        """The predicted time of the launch that runs next. It is 0 for one that is beyond the simulator."""
         self.launches += 1
-        time_ns = self._time(compiled.kernel, launch, places, is_timed or self._wishes.times_all)
-        outcome = compiled.executor.run(launch, variables, self.tick)
-        if outcome.faults:
-            self._note(outcome.faults, compiled.kernel)
-        return time_ns, outcome
-
-    def _time(self, kernel: Kernel, launch: Launch, places: Mapping[str, Place], is_wanted: bool) -> float:
-        """A launch that is beyond the simulator still runs."""
         name = launch.signature.name
         try:
-            if is_wanted:
+            if is_timed or self._wishes.times_all:
                 return self.sequencer.launch(kernel, launch, places)
         except InputError as refusal:
             self.untimed[name, str(refusal)] += 1
         self.sequencer.unknown_launch(name, [each.memory for each in places.values()])
         return 0
+
+    def run(
+        self,
+        compiled: Compiled,
+        launch: Launch,
+        given: Hashable,
+        blocks: Mapping[str, Block],
+        variables: dict[str, Bytes],
+    ) -> Outcome:
+        execute = partial(compiled.executor.run, launch, variables, self.tick)
+        outcome = compiled.reruns.run(launch, given, blocks, execute)
+        if outcome.faults:
+            self._note(outcome.faults, compiled.kernel)
+        return outcome
 
     def _note(self, faults: tuple[Fault, ...], kernel: Kernel) -> None:
         name = kernel.signature.name
@@ -107,8 +109,9 @@ class Gpu:
             if (place := (kernel.digest, _place(fault))) not in self.sightings:
                 message = f"in launch {self.launches:,}, of {name}, {fault.message}"
                 named = structs.replace(fault, message=message, follows=None)
-                self.sightings[place] = Sighting(named, name, kernel.inlined.sources)
+                self.sightings[place] = Sighting(named, name, set())
                 self._wishes.on_fault(self.sightings[place])
+            self.sightings[place].rows.add(self.sequencer.last_row)
 
 
 def _place(fault: Fault) -> object:

@@ -22,6 +22,8 @@ class Block:
 
     start: int
     size_bytes: int
+    version: int = 0  # grows with every command that may write to it
+    is_shown: bool = False  # the program has had its address, and could write there with no call
 
 
 class Heap:

@@ -1,6 +1,6 @@
 """A kernel's arguments as a `Launch`, and its run on the simulated GPU."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -10,6 +10,7 @@ from linefill.driver import memory
 from linefill.driver.constants import PRINTF_CALLBACK_ARM, MemType
 from linefill.driver.errors import Error, Refusal, require
 from linefill.driver.gpu import Compiled
+from linefill.driver.heap import Block
 from linefill.driver.objects import Context, Owned
 from linefill.driver.programs import Kernel
 from linefill.launch.legality import check_legal, default_local_size, host_requirements, legal_local_size
@@ -30,7 +31,9 @@ class Ready:
     kernel: Kernel
     compiled: Compiled
     launch: Launch
+    given: Hashable  # the arguments as the program set them
     places: dict[str, Place]
+    blocks: dict[str, Block]
     used: list[Owned]
     gathered: list[tuple[memory.Image, Bytes]]  # images that the kernel gets a packed copy of
 
@@ -44,7 +47,8 @@ class Ready:
                 host.gpu.sequencer.expose(each.block)
         variables = self.kernel.program.variables
         try:
-            time_ns, outcome = host.gpu.run(self.compiled, self.launch, self.places, variables, is_timed)
+            time_ns = host.gpu.time(self.compiled.kernel, self.launch, self.places, is_timed)
+            outcome = host.gpu.run(self.compiled, self.launch, self.given, self.blocks, variables)
         except InputError as error:
             host.gpu.failures[f"{self.kernel.name}: {error}"] += 1
             raise Refusal(Error.OUT_OF_RESOURCES) from None
@@ -95,7 +99,9 @@ def prepare(kernel: Kernel, global_size: Sizes, local_size: Sizes | None, offset
     )
     _check(kernel, compiled, _with_own_sizes(launch, held))
     places = {name: Place(each.block, each.start) for name, (each, _) in held.items()}
-    return Ready(kernel, compiled, launch, places, [kernel, *(each for each, _ in held.values())], gathered)
+    blocks = {name: each.block for name, (each, _) in held.items()}
+    used: list[Owned] = [kernel, *(each for each, _ in held.values())]
+    return Ready(kernel, compiled, launch, tuple(kernel.arguments), places, blocks, used, gathered)
 
 
 def _with_own_sizes(launch: Launch, held: Held) -> Launch:

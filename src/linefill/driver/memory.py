@@ -110,6 +110,10 @@ class Buffer(Memory):
 class Shared(Buffer):
     """What clSVMAlloc gives. The program never sees its handle."""
 
+    def __init__(self, context: Context, flags: int, size_bytes: int) -> None:
+        super().__init__(context, flags, size_bytes)
+        self.block.is_shown = True
+
     @property
     def address(self) -> int:
         return self.host.connection.heap_start + self.block.start

@@ -1,6 +1,7 @@
 """Programs and kernels. A build checks the source; each kernel is compiled when it is first needed."""
 
 import os
+import re
 from itertools import chain, islice
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from linefill.model.kernel import Signature, Source
 from linefill.model.launch import Bytes, LocalMemory, NullPointer, Value
 
 _MOST_FILES_COMPARED = 200
+_PROLOGUE = re.compile(r"(?:#define [A-Za-z_]\w* [^\n\\]{0,100}\n){1,100}#line 1\n")
 
 Given = tuple[Memory, int] | Sampler | Value | LocalMemory | NullPointer  # memory comes with an offset
 
@@ -46,8 +48,9 @@ class Program(Owned):
     def unit(self, headers: dict[str, str], error: Error) -> Unit:
         """Its source, under its options."""
         text, folder = source_text(self.text or b""), self.host.connection.working_folder()
+        defines, text = _split_defines(text)
         try:
-            words = option_words(driver_words(self.options), folder)
+            words = (*option_words(driver_words(self.options), folder), *defines)
             build_options(Source(text, MAIN_NAME, folder, words))
         except InputError as refusal:
             self.status, self.log = BuildStatus.ERROR, f"{refusal}\n"
@@ -116,6 +119,14 @@ class Kernel(Owned):
 def source_text(data: bytes) -> str:
     """Programs often count a string's closing NUL in its length."""
     return data.replace(b"\0", b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def _split_defines(text: str) -> tuple[list[str], str]:
+    """A tuner puts defines and `#line 1` above a file's text. As options, they leave the file as it is."""
+    if not (prologue := _PROLOGUE.match(text)) or "/*" in prologue[0]:
+        return [], text
+    defines = (line.split(" ", 2)[1:] for line in prologue[0].split("\n")[:-2])
+    return [f"-D{name}={value}" for name, value in defines], text[prologue.end() :]
 
 
 def _name_of(text: str, folder: Path) -> str:

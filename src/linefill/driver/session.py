@@ -73,17 +73,10 @@ class Session(ExitStack):
         result = self._gpu.sequencer.finish(untimed)
         trials = list(result.trials)
         for sighting in self._gpu.sightings.values():
-            own = {n: t.profile for n, t in enumerate(trials) if t.profile and _is_of(t.profile, sighting)}
-            saw_it = [number for number, each in own.items() if any(map(sighting.is_like, each.faults))]
-            for number in saw_it or list(own)[:1]:
+            own = {n: t.profile for n, t in enumerate(trials) if t.profile and t.kernel == sighting.kernel}
+            for number in [n for n in own if trials[n].label in sighting.rows] or list(own)[:1]:
                 trials[number] = structs.replace(trials[number], profile=_with(own[number], sighting))
         return structs.replace(result, trials=tuple(trials))
-
-
-def _is_of(profile: Profile, sighting: Sighting) -> bool:
-    if profile.launch.kernel != sighting.kernel:
-        return False
-    return all(sighting.sources.get(name) == text for name, text in profile.sources.items())
 
 
 def _with(profile: Profile, sighting: Sighting) -> Profile:

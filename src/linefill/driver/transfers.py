@@ -10,6 +10,7 @@ from linefill.driver.objects import Host
 
 
 def write(host: Host, target: Part, source: Box) -> float:
+    target.block.version += 1
     host.connection.copy(target.in_program(host), source, target.region)
     return host.gpu.sequencer.write(target.range, _digest(host, target))
 
@@ -20,12 +21,14 @@ def read(host: Host, source: Part, target: Box) -> float:
 
 
 def copy(host: Host, source: Part, target: Part) -> float:
+    target.block.version += 1
     view = target.view(host)
     view[:] = source.view(host).reshape(view.shape)
     return host.gpu.sequencer.copy(source.range, target.range)
 
 
 def fill(host: Host, target: Part, pattern: bytes) -> float:
+    target.block.version += 1
     view = target.view(host)
     unit = f"V{len(pattern)}"
     view.view(unit)[:] = np.frombuffer(pattern, unit)
@@ -60,5 +63,6 @@ def _row_starts(part: Part) -> np.ndarray:
     )
 
 
-def _digest(host: Host, part: Part) -> int:
-    return zlib.crc32(np.ascontiguousarray(part.view(host)).data)
+def _digest(host: Host, part: Part) -> int | None:
+    """Only a finding asks whether the device had these bytes already."""
+    return zlib.crc32(np.ascontiguousarray(part.view(host)).data) if host.gpu.seeks_findings else None

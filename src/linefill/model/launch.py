@@ -127,6 +127,13 @@ class Launch:
         return prod(self.local_size)
 
 
+def owned_buffers(launch: Launch) -> dict[str, Buffer]:
+    """The arguments that have memory of their own."""
+    held = {name: each for name, each in launch.arguments.items() if not alias_of(each)}
+    buffers = {name: each.texels if isinstance(each, Image) else each for name, each in held.items()}
+    return {name: each for name, each in buffers.items() if isinstance(each, Buffer)}
+
+
 def owner_of(launch: Launch, name: str) -> str:
     """The argument whose memory that one lies in."""
     while alias := alias_of(launch.arguments.get(name)):

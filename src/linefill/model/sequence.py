@@ -62,6 +62,19 @@ class Span(Record, frozen=True, kw_only=True):
     count: int
 
 
+class Variant(Record, frozen=True, kw_only=True):
+    row: str  # its label among the trials
+    values: dict[str, int | float | str]  # the defines and sizes that set it apart
+    launches: int
+
+
+class Variants(Record, frozen=True, kw_only=True):
+    """Builds or shapes of one kernel that the program timed on the same arguments, as a tuner does."""
+
+    kernel: str
+    ranked: tuple[Variant, ...]  # the fastest first
+
+
 class SequenceProfile(Study, frozen=True, kw_only=True):
     command = "analyze"
 
@@ -79,11 +92,18 @@ class SequenceProfile(Study, frozen=True, kw_only=True):
     flows: tuple[Flow, ...] = ()  # the largest first
     timeline: tuple[Span, ...] = ()
     findings: tuple[Finding, ...] = ()
+    variants: tuple[Variants, ...] = ()
     simulated: tuple[Profile, ...] = ()  # each row's, from every start; not in the JSON
 
     @property
     def launches(self) -> int:
         return sum(kernel.launches for kernel in self.kernels)
+
+    @property
+    def is_tuning(self) -> bool:
+        """Most launches only timed variants, so that the whole is nothing to improve."""
+        timing = sum(len(each.ranked) * min(v.launches for v in each.ranked) for each in self.variants)
+        return 2 * timing > self.launches
 
     def __repr__(self) -> str:
         return f"<SequenceProfile of {self.launches} launches on {self.device}; print() shows more>"

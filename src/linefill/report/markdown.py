@@ -11,7 +11,7 @@ from linefill.model.sequence import SequenceProfile
 from linefill.report import summary
 from linefill.report.baseline import wording
 from linefill.report.plain import one_line
-from linefill.report.sequence import advice, sentences, tables
+from linefill.report.sequence import advice, sentences, tables, variants
 from linefill.report.study.tables import Row, Table
 
 MOST_ROWS, MOST_PROBLEMS, LONGEST_TEXT = 10, 5, 600
@@ -35,6 +35,9 @@ def _blocks(shown: Profile | SequenceProfile | Compared) -> Iterator[str]:
             yield from (f"**{_text(heading)}**", _list(map(_text, lines)))
     yield _text(result.verdict if isinstance(result, Profile) else sentences.headline(result))
     if isinstance(result, SequenceProfile):
+        for each in result.variants:
+            yield f"**{_text(variants.title(each))}.** {_text(variants.headline(result, each))}"
+            yield _table(variants.table(result, each))
         parts = [
             Row([p.name], [time_text(p.time_ns), percent_text(p.share)], "") for p in tables.parts(result)
         ]

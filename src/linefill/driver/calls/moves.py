@@ -71,6 +71,7 @@ def map_in(
     require(part.size_bytes and (discards or flags <= MapFlag.READ | MapFlag.WRITE))
     memory.check_host_may(read=bool(flags & MapFlag.READ), write=flags > MapFlag.READ)
     mapped = Mapped(part, seen_at, is_written=flags != MapFlag.READ)
+    part.block.is_shown = True
     event = queue.enqueue(command, events, lambda: transfers.map_in(queue.host, mapped, not discards), memory)
     memory.maps.append(mapped)
     return blocked_if(blocking, event, seen_at.start)

@@ -3,14 +3,11 @@
 from collections import defaultdict
 
 from linefill.launch.arguments.fills import Fill
-from linefill.model.launch import Buffer, Image, Launch, alias_of
+from linefill.model.launch import Buffer, Launch, owned_buffers
 
 
 def _made_up(launch: Launch) -> dict[str, Buffer]:
-    held = {
-        n: a.texels if isinstance(a, Image) else a for n, a in launch.arguments.items() if not alias_of(a)
-    }
-    return {name: buffer for name, buffer in held.items() if isinstance(buffer, Buffer) and buffer.made_up}
+    return {name: buffer for name, buffer in owned_buffers(launch).items() if buffer.made_up}
 
 
 def made_up_zeros(launch: Launch) -> list[str]:

@@ -6,14 +6,14 @@ from math import ceil
 from typing import Any
 
 from linefill.model.sequence import SequenceProfile
-from linefill.report.sequence import advice, sentences, tables
+from linefill.report.sequence import advice, sentences, tables, variants
 
 STRETCHES, MOST_LANES, MOST_FLOWS, SHADES = 300, 24, 30, 4
 
 
 def page_values(sequence: SequenceProfile) -> dict[str, Any]:
     limits = {"stretches": STRETCHES, "most_lanes": MOST_LANES, "most_flows": MOST_FLOWS}
-    modules = {"advice": advice, "sentences": sentences, "tables": tables}
+    modules = {"advice": advice, "sentences": sentences, "tables": tables, "variants": variants}
     return {"sequence": sequence, "shaded": _shaded, **limits, **modules}
 
 

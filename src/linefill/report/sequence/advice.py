@@ -13,6 +13,8 @@ MOST_OF_LAUNCHES = 5
 
 def findings(sequence: SequenceProfile) -> list[Finding]:
     """The largest gain first. One that several launches share is told once, with their gains added."""
+    if sequence.is_tuning:
+        return []
     shared: dict[tuple[object, ...], list[tuple[Finding, float]]] = {}
     for trial in sequence.trials:
         for each in trial.profile.findings if trial.profile else ():

@@ -3,6 +3,7 @@
 from linefill.model.quantities import counted, percent_text, time_range_text, time_text
 from linefill.model.sequence import FLUSHES, SequenceProfile
 from linefill.model.study import RankedTrial
+from linefill.report.sequence import variants
 from linefill.report.study import tables
 
 TOLD_FACTOR = 1.05  # on the time, for a doubt to get a sentence
@@ -20,6 +21,8 @@ def headline(sequence: SequenceProfile) -> str:
     kernels, kernels_ns = sequence.kernels, sequence.parts.kernels_ns
     if not kernels_ns:
         return "None of these launches has a time." if kernels else "No kernel was launched."
+    if sequence.is_tuning:
+        return f"The program timed {counted(sum(len(each.ranked) for each in sequence.variants), 'variant')}."
     likely = f" ({time_range_text(ends)})" if (ends := sequence.time_range_ns) else ""
     text = (
         f"The sequence takes about {time_text(sequence.time_ns)}{likely}, "
@@ -36,7 +39,7 @@ def headline(sequence: SequenceProfile) -> str:
 
 
 def basis(sequence: SequenceProfile) -> list[str]:
-    notes = list(sequence.notes)
+    notes = [*sequence.notes, *[variants.NOTE] * bool(sequence.variants)]
     if simulations := len(sequence.simulated):
         how = "in order, each with what the earlier ones left in the L2" if sequence.ordered else "each alone"
         notes.append(f"The launches are timed by {counted(simulations, 'simulation')}, {how}.")
@@ -57,15 +60,16 @@ def basis(sequence: SequenceProfile) -> list[str]:
             "kernel's other launches."
         )
     for each in sequence.sensitivities:
-        if each.parameter == FLUSHES and each.if_higher >= TOLD_FACTOR:
+        if not sequence.is_tuning and each.parameter == FLUSHES and each.if_higher >= TOLD_FACTOR:
             notes.append(
                 "A driver may empty the L2 between launches, as Mali's does between batches of them. "
                 f"It would then take up to {time_text(sequence.time_ns * each.if_higher)}."
             )
-    notes.append(
-        "Commands are taken to run one at a time, each after the driver's whole cost. A driver may overlap "
-        "them, and the host's own work is not counted."
-    )
+    if not sequence.is_tuning:
+        notes.append(
+            "Commands are taken to run one at a time, each after the driver's whole cost. A driver may "
+            "overlap them, and the host's own work is not counted."
+        )
     if profiles := sequence.profiles:
         device = profiles[0].device
         notes.append(f"{'Checked' if device.checked else 'Not checked'} against hardware: {device.id}.")

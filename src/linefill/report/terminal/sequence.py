@@ -11,13 +11,14 @@ from linefill.model.change import Compared
 from linefill.model.quantities import percent_text, time_text
 from linefill.model.sequence import Checks, SequenceComparison, SequenceProfile
 from linefill.report.baseline import wording
-from linefill.report.sequence import advice, checks, comparison, sentences, tables
+from linefill.report.sequence import advice, checks, comparison, sentences, tables, variants
 from linefill.report.study.tables import Table
 from linefill.report.terminal.layout import bar, bullets, indented, section, words
 from linefill.report.terminal.problems import check_report, faults_section, findings_section
 from linefill.report.terminal.studies import Rows
 
 MOST_KERNELS, MOST_LAUNCHES, MOST_FLOWS, MOST_LANES = 20, 24, 10, 10
+MOST_VARIANTS = 10
 BAR_WIDTH, TIMELINE_WIDTH, LANE_NAME_WIDTH = 12, 52, 22
 
 
@@ -62,6 +63,12 @@ def _parts(sequence: SequenceProfile) -> Iterator[RenderableType]:
         yield faults_section(sequence.faults, _sources(sequence))
     if findings := advice.findings(sequence):
         yield findings_section(findings, heading="Findings: gains are on the whole sequence")
+    for each in sequence.variants:
+        best = words(variants.headline(sequence, each))
+        yield section(variants.title(each), best, *_first(variants.table(sequence, each), MOST_VARIANTS))
+    if sequence.is_tuning:
+        yield section("Basis", bullets(sentences.basis(sequence)))
+        return
     if sequence.time_ns:
         yield section(f"Time: {time_text(sequence.time_ns)}", _time(sequence))
     if not sequence.kernels:

@@ -12,7 +12,7 @@ from linefill.launch.formats.commands import SHARED, Enqueued, Location, Release
 from linefill.launch.formats.journal import NEVER_RAN, Sighting
 from linefill.model.device import Device
 from linefill.model.errors import IllegalLaunchError, InputError
-from linefill.model.launch import Value
+from linefill.model.launch import Value, owned_buffers
 from linefill.model.progress import Progress
 from linefill.model.sequence import SequenceProfile
 from linefill.model.settings import Settings
@@ -23,7 +23,6 @@ from linefill.studies.sequence.rows import Origin
 from linefill.studies.sequence.sequencer import Sequencer
 from linefill.studies.sequence.timings import Compiled, Work
 from linefill.studies.sequence.unordered import unsaved_rows
-from linefill.studies.sequence.uses import owners
 from linefill.studies.trials import refusal_of
 
 _STALE = (
@@ -75,7 +74,7 @@ class _Saved:
 
     def __init__(self, compiled: Compiled) -> None:
         launch = compiled[1]
-        self.positions = {name: list(launch.arguments).index(name) for name in owners(launch)}
+        self.positions = {name: list(launch.arguments).index(name) for name in owned_buffers(launch)}
         self.steering = sorted(steering_buffers(*compiled) & self.positions.keys())
         self.work: Work | None = None
         self.steered_by: object = None  # the state of those buffers when it was saved

@@ -10,9 +10,8 @@ import numpy as np
 from linefill.executor.memory import steering_buffers
 from linefill.ir.analyses.steering import steering_bytes
 from linefill.ir.kernel import Kernel
-from linefill.model.launch import Argument, Buffer, Image, Launch, Value
+from linefill.model.launch import Argument, Buffer, Image, Launch, Value, owned_buffers
 from linefill.studies.sequence.ranges import Place
-from linefill.studies.sequence.uses import owners
 
 
 class Key(NamedTuple):
@@ -39,7 +38,9 @@ class Repeats:
             for part in parts
         ]
         if names := steering_buffers(kernel, launch):
-            scalars += [self._digest(b, places[name]) for name, b in owners(launch).items() if name in names]
+            scalars += [
+                self._digest(b, places[name]) for name, b in owned_buffers(launch).items() if name in names
+            ]
         return Key((kernel.digest, kernel.warp_width, launch.registers, ranges, shapes), tuple(scalars))
 
     def _scalars(self, kernel: Kernel) -> list[tuple[str, list[slice]]]:

@@ -39,8 +39,8 @@ class Rows:
         self._rows: dict[Hashable, _Row] = {}
         self._numbers = Counter[str]()
 
-    def add(self, origin: Origin, work: Work, outcome: Outcome, write_back_ns: float) -> None:
-        """Launches that have no file of their own share a row if they share their simulations."""
+    def add(self, origin: Origin, work: Work, outcome: Outcome, write_back_ns: float) -> str:
+        """Gives the row's label. Launches with no file of their own share one if they share simulations."""
         key = (
             origin.label,
             origin.left_out,
@@ -56,6 +56,7 @@ class Rows:
         row.runs[outcome].add(0, time_ns=write_back_ns)
         row.is_probed |= work.is_probed
         row.is_assumed |= origin.is_assumed
+        return row.origin.label
 
     def trials(self) -> list[RankedTrial]:
         return [self._trial(row) for row in self._rows.values()]

@@ -8,7 +8,8 @@ from msgspec import structs
 
 from linefill.ir.kernel import Kernel
 from linefill.model.device import Device
-from linefill.model.launch import Launch
+from linefill.model.launch import Launch, owned_buffers
+from linefill.model.profile import Profile
 from linefill.model.progress import Progress, no_progress
 from linefill.model.sequence import COPY, FILL, HOST, SequenceProfile, TransferKind
 from linefill.model.settings import Settings
@@ -24,7 +25,8 @@ from linefill.studies.sequence.rows import Origin, Rows
 from linefill.studies.sequence.timeline import Timeline
 from linefill.studies.sequence.timings import Compiled, Found, Outcome, Timings, Work
 from linefill.studies.sequence.totals import summed
-from linefill.studies.sequence.uses import Use, owners
+from linefill.studies.sequence.uses import Use
+from linefill.studies.sequence.variants import Timed
 
 
 class Sequencer:
@@ -35,7 +37,8 @@ class Sequencer:
 
     It must hear of every write, since it reads a buffer's contents again only after one. It keeps no
     `Launch` and no data. With `settings.findings`, a kernel's first launch gets findings, and so does each
-    that takes twice as long as the last one that did; with `advises_all`, every distinct launch does.
+    that takes twice as long as the last one that did, unless it is a tuner's variant. With `advises_all`,
+    every distinct launch does.
     """
 
     def __init__(
@@ -46,7 +49,8 @@ class Sequencer:
         self._timings = Timings(device, settings, progress, advises_all)
         self._rows, self._timeline, self._flow = Rows(device.id), Timeline(), DataFlow()
         self._transfers: defaultdict[TransferKind, Tally] = defaultdict(Tally)
-        self._copies = Copies(self._flow, device)
+        self._copies, self._timed = Copies(self._flow, device), Timed()
+        self.last_row = ""  # the last launch's label; empty if it was unknown
 
     def launch(self, kernel: Kernel, launch: Launch, places: Mapping[str, Place]) -> float:
         """Its time is without the driver's cost, and 0 if a fault leaves it none.
@@ -54,18 +58,21 @@ class Sequencer:
         `launch` has the buffers' contents as they are before it, which are read only during this call.
         `places` has each `Buffer` and `Image` argument by name; an `Alias` needs none.
         """
-        return self.repeat(
-            self.work_of(kernel, launch, places, places), lambda: (kernel, launch), places, Origin()
-        )
+        work = self.work_of(kernel, launch, places, places)
+        time_ns = self.repeat(work, lambda: (kernel, launch), places, Origin())
+        self._timed.add(kernel, launch, places, self.last_row)
+        return time_ns
 
     def work_of(
         self, kernel: Kernel, launch: Launch, places: Mapping[str, Place], contents: Mapping[str, Place]
     ) -> Work:
         """The first half of `launch`, for a replay. Arguments with equal `contents` hold the same bytes."""
-        if missing := owners(launch).keys() - places.keys():
+        if missing := owned_buffers(launch).keys() - places.keys():
             raise ValueError(f"no place is given for {', '.join(sorted(missing))}")
-        key = self._repeats.key(kernel, launch, contents)
-        return self._timings.work(key, (kernel, launch), lambda course: course.run(self._l2.copy(), places))
+        key, is_variant = self._repeats.key(kernel, launch, contents), self._timed.has_rivals(launch, places)
+        return self._timings.work(
+            key, (kernel, launch), lambda course: course.run(self._l2.copy(), places), is_variant
+        )
 
     def repeat(
         self, work: Work, compiled: Callable[[], Compiled], places: Mapping[str, Place], origin: Origin
@@ -77,13 +84,14 @@ class Sequencer:
         if self._l2.inherited_bytes > 0 and not self._settings.warm:
             more_ns = transfers.inherited_ns(self._l2.inherited_bytes, profile, self._device)
         time_ns = 0.0 if profile.untimed else profile.time_ns + more_ns
-        self._rows.add(origin, work, outcome, more_ns)
+        self.last_row = self._rows.add(origin, work, outcome, more_ns)
         self._timeline.add("launch", profile.launch.kernel, time_ns, self._device.opencl.launch_overhead_ns)
         self._note_uses(outcome, time_ns, work.course.uses, places, found)
         return time_ns
 
     def unknown_launch(self, kernel: str | None, memories: Iterable[Hashable]) -> None:
         """One that cannot be simulated, and may have used these. If named, `finish` needs a row for it."""
+        self.last_row = ""
         if kernel:
             self._timeline.add_unknown(kernel, self._device.opencl.launch_overhead_ns)
         for memory in memories:
@@ -164,9 +172,10 @@ class Sequencer:
             notes=tuple(notes),
             flows=self._flow.flows(),
             timeline=self._timeline.spans(),
+            variants=self._timed.variants({row.label: _rank(row.profile) for row in trials}),
             simulated=self._rows.profiles(),
         )
-        if not self._settings.findings:
+        if not self._settings.findings or result.is_tuning:
             return result
         history = History(result, self._device, self._rows.mean_times_ns(), self._flow, self._copies)
         return structs.replace(result, findings=find_all(history))
@@ -202,6 +211,10 @@ class Sequencer:
         for memory in writes:
             flow.versions[memory] += 1
             self._repeats.changed(memory)
+
+
+def _rank(profile: Profile | None) -> float:
+    return profile.time_ns if profile and profile.is_sound else inf
 
 
 def _range_of(use: Use, place: Place) -> Range:

@@ -72,6 +72,7 @@ class _Family:
     probes: list[tuple[Figures, Work]] = field(default_factory=list)
     schedule: Schedule | None = None
     is_costly: bool = False  # to simulate
+    is_variant: bool = False  # of a kernel that is being tuned, where most are slow on purpose
 
 
 class Timings:
@@ -82,10 +83,13 @@ class Timings:
         self._families: defaultdict[Hashable, _Family] = defaultdict(_Family)
         self._advised_ns: dict[str, float] = {}
 
-    def work(self, key: Key, compiled: Compiled, foresee: Callable[[Course], Found]) -> Work:
+    def work(
+        self, key: Key, compiled: Compiled, foresee: Callable[[Course], Found], is_variant: bool
+    ) -> Work:
         """`foresee` tells what a course would find in the L2 now."""
         if key not in self._works:
             family = self._families[key.family]
+            family.is_variant = is_variant and not family.works
             guess = family.works[-1].course if family.works else self._first_guess(compiled[1])
             self._works[key] = self._new_work(family, compiled, self._held(guess, foresee(guess)))
         return self._works[key]
@@ -152,7 +156,8 @@ class Timings:
             evidence.profile.launch.kernel,
             evidence.profile.time_ns,
         )
-        if is_advised := self._advises_all or time_ns > ADVICE_GROWTH * self._advised_ns.get(name, 0):
+        has_grown = time_ns > ADVICE_GROWTH * self._advised_ns.get(name, 0)
+        if is_advised := self._advises_all or (has_grown and not family.is_variant):
             self._advised_ns[name] = time_ns
         outcome = self._outcome(evidence, course, _as_simulated(course, held), is_advised)
         family.works.append(Work(course, [outcome], is_advised=is_advised))

@@ -6,7 +6,7 @@ from math import ceil
 from typing import NamedTuple
 
 from linefill.model.device import Device
-from linefill.model.launch import Buffer, Image, Launch, alias_of, owner_of
+from linefill.model.launch import Launch, owned_buffers, owner_of
 from linefill.simulator import Counters
 from linefill.studies.sequence.l2 import L2Contents
 from linefill.studies.sequence.ranges import Place
@@ -70,23 +70,16 @@ class Course:
         return found
 
 
-def owners(launch: Launch) -> dict[str, Buffer]:
-    """The arguments that have memory of their own."""
-    held = {name: each for name, each in launch.arguments.items() if not alias_of(each)}
-    buffers = {name: each.texels if isinstance(each, Image) else each for name, each in held.items()}
-    return {name: each for name, each in buffers.items() if isinstance(each, Buffer)}
-
-
 def guessed_uses(launch: Launch, device: Device) -> list[Use]:
     """Before a launch's first simulation: it reads each buffer once, in order."""
     copies = 2 - 1 / device.l2.partitions
-    sizes = {name: buffer.size_bytes for name, buffer in owners(launch).items()}
+    sizes = {name: buffer.size_bytes for name, buffer in owned_buffers(launch).items()}
     return [Use(name, 0, size, size, size, 0, size * copies) for name, size in sizes.items()]
 
 
 def sites_by_owner(counters: Counters) -> dict[str, list[int]]:
     """The numbers of the kernel's sites, by the argument that owns their memory."""
-    found: dict[str, list[int]] = {name: [] for name in owners(counters.launch)}
+    found: dict[str, list[int]] = {name: [] for name in owned_buffers(counters.launch)}
     for number, site in enumerate(counters.kernel.sites):
         for name in {owner_of(counters.launch, each) for each in site.buffer.split("|")} & found.keys():
             found[name].append(number)

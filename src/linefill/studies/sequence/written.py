@@ -18,6 +18,7 @@ from linefill.launch.formats.sequence_file import Step, WrittenSequence
 from linefill.launch.formulas import names_in, resolve_params, whole
 from linefill.model.device import Device
 from linefill.model.errors import InputError
+from linefill.model.launch import owned_buffers
 from linefill.model.progress import Progress
 from linefill.model.sequence import SequenceProfile
 from linefill.model.settings import Settings
@@ -27,7 +28,6 @@ from linefill.studies.sequence.ranges import Place
 from linefill.studies.sequence.rows import Origin
 from linefill.studies.sequence.sequencer import Sequencer
 from linefill.studies.sequence.timings import Compiled, Work
-from linefill.studies.sequence.uses import owners
 
 MOST_COMMANDS = 1_000_000
 _COMPUTED = (
@@ -131,7 +131,7 @@ class Script:
         self._labels[name] += 1
         label = name if self._labels[name] == 1 else f"{name} #{self._labels[name]}"
         compiled: Compiled = self._loader.load(label, request)
-        buffers, names = owners(compiled[1]), step.options["buffers"]
+        buffers, names = owned_buffers(compiled[1]), step.options["buffers"]
         for argument in names.keys() - buffers.keys():
             message = f"{compiled[1].signature.name} has no buffer or image {quoted(argument)} of its own"
             raise InputError(message, suggest(str(argument), buffers, "ones that it has"))
@@ -142,7 +142,7 @@ class Script:
         places = {argument: Place(names.get(argument, (label, argument))) for argument in buffers}
         sized = api.with_sizes_settled(*compiled, self._device, lambda *_: None) if names else compiled[1]
         for argument, memory in names.items():
-            self._sizes[memory] = max(self._sizes.get(memory, 0), owners(sized)[argument].size_bytes)
+            self._sizes[memory] = max(self._sizes.get(memory, 0), owned_buffers(sized)[argument].size_bytes)
         steering = [places[argument].memory for argument in steering_buffers(*compiled) & places.keys()]
         return _Launched(label, request, places, steering)
 

@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
+from linefill.analysis.findings.wording import listed
 from linefill.model.profile import Finding, SiteProfile
 from linefill.model.quantities import bytes_text, percent_text, time_text
 from linefill.studies.sequence.dataflow import Handover, Tally
-from linefill.studies.sequence.findings.history import LEAST_SHARE, History, listed
+from linefill.studies.sequence.findings.history import LEAST_SHARE, History
 from linefill.studies.sequence.timings import Outcome
 
 ONCE = 1.25  # an element is accessed once if the bytes asked for are within this factor of the distinct ones

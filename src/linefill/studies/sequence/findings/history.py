@@ -12,7 +12,6 @@ from linefill.studies.sequence.timings import Outcome
 from linefill.studies.sequence.transfers import shares_memory
 
 LEAST_SHARE = 0.05  # of the time, for a saving to be worth a finding
-MOST_NAMES = 4
 
 
 @dataclass(frozen=True)
@@ -90,10 +89,3 @@ class History:
             speedup_kind="bound",
             estimated_speedup=speedup(saved_ns),
         )
-
-
-def listed(names: list[str]) -> str:
-    names = list(dict.fromkeys(names))
-    if len(names) > MOST_NAMES:
-        names = [*names[: MOST_NAMES - 1], f"{len(names) - MOST_NAMES + 1} more"]
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from linefill.analysis.findings.wording import listed
 from linefill.model.profile import Finding
 from linefill.model.quantities import counted, time_text
-from linefill.studies.sequence.findings.history import History, listed
+from linefill.studies.sequence.findings.history import History
 from linefill.studies.sequence.timings import Outcome
 
 FEWEST_REPEATS = 8
@@ -22,7 +23,7 @@ def find(history: History) -> Iterator[Finding]:
             work_ns += count * running_ns
     repeats = counts.total() - len(counts)
     if repeats >= FEWEST_REPEATS and repeats * history.fixed_ns >= LEAST_SHARE * history.launches_ns:
-        names = listed([name for name, _ in counts.most_common()])
+        names = listed(name for name, _ in counts.most_common())
         yield history.finding(
             "small-launches",
             repeats * history.fixed_ns,

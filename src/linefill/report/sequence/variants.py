@@ -1,0 +1,33 @@
+"""The variants that a tuner timed, as a study."""
+
+from linefill.model.quantities import counted
+from linefill.model.sequence import SequenceProfile, Variants
+from linefill.model.study import Trial, Tuning
+from linefill.report.study import sentences, tables
+
+NOTE = (
+    "linefill has not compared the variants' outputs, which is left to the program. "
+    "For findings, give the best one to `linefill analyze`."
+)
+
+
+def as_study(sequence: SequenceProfile, variants: Variants) -> Tuning:
+    profiles = {trial.label: trial.profile for trial in sequence.trials}
+    return Tuning(
+        trials=tuple(
+            Trial(label=variants.kernel, device=sequence.device, values=v.values, profile=profiles.get(v.row))
+            for v in variants.ranked
+        )
+    )
+
+
+def title(variants: Variants) -> str:
+    return f"{counted(len(variants.ranked), 'variant')} of {variants.kernel}"
+
+
+def headline(sequence: SequenceProfile, variants: Variants) -> str:
+    return sentences.headline(as_study(sequence, variants))
+
+
+def table(sequence: SequenceProfile, variants: Variants) -> tables.Table:
+    return tables.table(as_study(sequence, variants))
