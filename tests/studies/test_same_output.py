@@ -25,6 +25,17 @@ kernel void holed(global const float *in, global float *out, int n) {
     if (i < n && i != 20000) out[i] = in[i] * GAIN;
 }
 kernel void past(global const float *in, global float *out, int n) { out[get_global_id(0) + n] = 0; }
+kernel void littering(global float *in, global float *out, int n) {
+    int i = get_global_id(0);
+    if (i < n) { out[i] = in[i] * GAIN; in[i] = 0; }
+}
+kernel void not_a_number(global const float *in, global float *out, int n) {
+    int i = get_global_id(0);
+    if (i < n) out[i] = i == 500 ? NAN : in[i] * GAIN;
+}
+kernel void short_queue(global const float *in, global float *out, global int *count) {
+    if (get_global_id(0) < 8) out[atomic_inc(count)] = in[get_global_id(0)] * GAIN;
+}
 kernel void queue(global const float *in, global float *out, global int *count) {
     out[atomic_inc(count)] = in[get_global_id(0)] * GAIN;
 }
@@ -90,16 +101,42 @@ def test_the_launch_as_given_is_the_pick_if_nothing_matches_it(linefill):
     assert study["baseline"] == study["rows"][0]["values"]
 
 
-def test_an_output_that_cannot_be_told_is_said_to_be_so(linefill):
+def test_an_output_that_cannot_be_told_is_not_the_pick(linefill):
     line = "tune scale.cl --kernel queue --global 256 --local 64 -D EACH=1 -D GAIN=2.0 -d rk3288"
-    text = flowed(linefill(f"{line} --vary local=64 --vary GAIN=2.0f").out)
-    assert "Whether the best gives the same output cannot be told: the output depends on the order" in text
+    line += " --vary local=64 --vary kernel=short_queue,queue"
+    assert answers(linefill(f"{line} --json -").json, "kernel") == {"queue": True, "short_queue": None}
+    text = flowed(linefill(line).out)
+    assert "The best is local=64, kernel=queue" in text
+    assert "Not shown to give the same output: the output depends on the order" in text
+    allowed = linefill(f"{line} --allow-different-output --json -").json
+    assert [row["ruled_out"] for row in allowed["rows"]] == [False, False]
+
+
+def test_a_kernel_that_spoils_its_input_or_one_value_differs(linefill):
+    study = linefill(f"{TUNE} --vary kernel=littering,not_a_number,strided --json -").json
+    assert answers(study, "kernel") == {"strided": True, "littering": False, "not_a_number": False}
+
+
+def test_a_launch_with_a_fault_is_no_reference(linefill):
+    line = f"{TUNE} --kernel past -D EACH=4 --vary kernel=scale,lazy"
+    study = linefill(f"{line} --json -").json
+    assert [*answers(study, "kernel").items()] == [("scale", True), ("lazy", False)]
+    assert study["reference"]["kernel"] == "scale"
+    assert "another output. Outputs are compared with local=64, wide=64, kernel=scale" in flowed(
+        linefill(line).out
+    )
+
+
+def test_a_launch_that_the_device_refuses_is_still_the_reference(linefill):
+    study = linefill(f"{TUNE} --set wide=512 -D EACH=4 --vary kernel=lazy,scale --vary n=1000,64 --json -").json
+    assert [row["same_output"] for row in study["rows"]].count(True) == 1
+    assert (study["rows"][0]["values"]["kernel"], study["reference"]) == ("scale", None)
 
 
 @pytest.fixture
 def large(monkeypatch):
     """Makes a launch of 32,768 work-items too long for any whole run but the pick's."""
-    monkeypatch.setattr(contest.Contest.compare_outputs, "__defaults__", (Unaligned(10_000, 100_000),))
+    monkeypatch.setattr(contest, "QUICK", Unaligned(10_000, 100_000))
     monkeypatch.setattr(comparing, "THOROUGH", Unaligned(10_000, 100_000))
     return "--set n=32760"
 
@@ -136,6 +173,12 @@ def test_compare_puts_a_fault_and_a_difference_in_its_headline(linefill):
         "same",
         "differs",
     ]
+
+
+def test_compare_crowns_no_other_output(linefill):
+    line = "compare scale.toml -D EACH=4 --vary kernel=scale,lazy -d rk3288"
+    assert "other outputs, the fastest is kernel=scale." in flowed(linefill(line).out)
+    assert "the fastest is kernel=scale on mali-t760-mp4, h100." in flowed(linefill(f"{line} -d h100").out)
 
 
 @pytest.mark.parametrize(

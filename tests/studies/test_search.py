@@ -1,3 +1,4 @@
+import json
 from itertools import product
 from pathlib import Path
 
@@ -9,7 +10,9 @@ from hypothesis import strategies as st
 import linefill as library
 from linefill.launch.description import Entry
 from linefill.model.errors import InputError
+from linefill.studies.contest import Contest
 from linefill.studies.evolution import evolve
+from linefill.studies.journal import Journal
 from linefill.studies.space import Space
 from linefill.toolchain.store import Store
 
@@ -20,12 +23,10 @@ CONDITIONS = {
     "kernel == 'one' or A in (1, 2)": lambda v: v["kernel"] == "one" or v["A"] in (1, 2),
     "area <= n / 64": lambda v: v["A"] * v["C"] <= 16,
     "not B > warp_width": lambda v: v["B"] <= 2,
+    "!B == 1 || !(A > 2) && C != 6": lambda v: v["B"] == 0 or (v["A"] <= 2 and v["C"] != 6),
+    "per_b >= 2": lambda v: v["B"] and v["C"] // v["B"] >= 2,
 }
-PARAMS = {"n": Entry("1Ki"), "A": Entry(1), "C": Entry(1), "area": Entry("A * C")}
-BLUR = """kernel void blur(global const float *in, global float *out, int w, int h) {
-    int x = get_global_id(0), y = ROW;
-    GUARD out[y * w + x] = in[y * w + x] + 1;
-}"""
+PARAMS = {"n": Entry("1Ki"), "A": Entry(1), "C": Entry(1), "area": Entry("A * C"), "per_b": Entry("C // B")}
 
 
 @settings(max_examples=20, derandomize=True, deadline=None, database=None)
@@ -46,11 +47,21 @@ def test_a_space_is_the_product_filtered(where):
         ("A.real", "cannot read"),
         ("kernel > 2", "cannot work out"),
         ("", "cannot read"),
+        ("~A", "cannot read"),
+        ("kernel == 'tow' or A == 1", "two"),
+        ("A == '1' or A == 2", "without quotes"),
+        ("kernel * 1Ti == 0", "cannot work out"),
     ],
 )
 def test_a_bad_condition(where, words):
     with pytest.raises(InputError, match=words):
         Space(SIZES, [where], PARAMS, 2)
+
+
+def test_a_condition_reads_a_local_size_or_a_formula_as_a_number():
+    values = {"local": ("32", "64"), "wide": ("warp_width", "2 * warp_width"), "GAIN": ("2.0f", "3.0f")}
+    space = Space(values, ["local != 32", "wide * 2 <= local", "GAIN == 2"], {}, 32)
+    assert [space[n] for n in range(len(space))] == [{"local": "64", "wide": "warp_width", "GAIN": "2.0f"}]
 
 
 def test_conditions_thin_a_space_that_could_not_be_listed():
@@ -127,6 +138,7 @@ def test_an_interrupted_search_resumes_unless_an_input_changed(linefill, monkeyp
     with pytest.raises(KeyboardInterrupt) as stop:
         library.tune("k.cl", vary={"local": [16, 32, 64]}, progress=interrupt, **launch)
     assert "Kept 2 results" in stop.value.__notes__[0]
+    assert (len(stop.value.study.profiles), stop.value.study.best) == (2, None)
     if edited == "gain.h":
         Path("gain.h").write_text("#define GAIN 3")
     elif edited:
@@ -136,23 +148,29 @@ def test_an_interrupted_search_resumes_unless_an_input_changed(linefill, monkeyp
     assert (resumed.trials, afresh.notes) == (afresh.trials, ())
 
 
-@pytest.mark.parametrize(
-    ("row", "guard", "rounds"),
-    [
-        ("get_global_id(1)", "if (x < w && y < h)", True),
-        ("get_group_id(1) * get_local_size(1) + get_local_id(1)", "if (y >= h) return;", True),
-        ("get_global_id(1)", "if (x < w)", False),
-    ],
-)
-def test_a_guarded_range_is_rounded_up(linefill, row, guard, rounds):
-    Path("blur.cl").write_text(BLUR.replace("ROW", row).replace("GUARD", guard))
-    line = "tune blur.cl --global 16,27 --local 16,1 --arg w=16 --arg h=27 -d h100 --json -"
-    study = linefill(line).json
-    ranges = {(tuple(p["launch"]["local"]), tuple(p["launch"]["global"])) for p in study["profiles"]}
-    assert (((16, 16), (16, 32)) in ranges) == rounds
-    assert all(row["same_output"] for row in study["rows"])
-    listed = linefill(f"{line} --vary local=16x16,16x1").json["rows"]
-    assert ({"local": "16x16", "global": "16x32"} in [row["values"] for row in listed]) == rounds
+def test_ctrl_c_reports_the_rows_so_far_and_spares_an_old_report(linefill, monkeypatch, tmp_path):
+    monkeypatch.setattr("linefill.studies.journal.STORE", _own_store(tmp_path))
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Contest, "compare_outputs", lambda _, candidates: any(candidates) and interrupt())
+    Path("old.csv").write_text("whole")
+    outcome = linefill(
+        "tune flip.toml -d rk3288 --vary wide=4,8 --json new.json --csv old.csv --html new.html"
+    )
+    study = json.loads(Path("new.json").read_text())
+    assert (outcome.status, study["interrupted"], len(study["profiles"])) == (130, True, 2)
+    assert "Interrupted after 2 launches, so there is no pick yet." in outcome.out
+    assert "its output was not compared" in outcome.out
+    assert ">fastest" not in Path("new.html").read_text()
+    assert Path("old.csv").read_text() == "whole"
+
+
+def test_an_error_is_not_resumed(monkeypatch, tmp_path):
+    monkeypatch.setattr("linefill.studies.journal.STORE", _own_store(tmp_path))
+    Journal().keep("key", InputError("a worker lacks a header"))
+    assert Journal().find("key") == []
 
 
 def test_the_library_takes_python_values(linefill):

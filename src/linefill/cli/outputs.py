@@ -59,6 +59,11 @@ class Outputs:
     def replace_report(self) -> bool:
         return bool(self._printed())
 
+    def sparing_old_files(self) -> "Outputs":
+        """For a result that is not whole, and so must not replace one that is."""
+        old = {name for name, path in self._files().items() if path.is_file()}
+        return Outputs({name: None if name in old else path for name, path in self.paths.items()})
+
     def _printed(self) -> list[str]:
         return [name for name, path in self.paths.items() if path == STANDARD_OUTPUT]
 

@@ -52,7 +52,7 @@ def tune(
 ) -> None:
     """Rank the legal work-group shapes, and any --vary values, the fastest first.
 
-    A variant that has a fault, or gives another output than the launch as given, is never the pick.
+    A variant that has a fault, or is not shown to give the output of the launch as given, is never the pick.
     """
     from linefill import api, studies
     from linefill.hardware.timing import Stopwatch
@@ -67,7 +67,9 @@ def tune(
     try:
         with study.working() as workers:
             result = studies.tune(request, gpu, variations, settings, workers, stopwatch, search)
-    except KeyboardInterrupt as interrupt:
+    except studies.Interrupted as interrupt:
+        if interrupt.study.profiles:
+            study.outputs.sparing_old_files().write(interrupt.study)
         for note in getattr(interrupt, "__notes__", ()):
             print(note, file=sys.stderr)
         raise

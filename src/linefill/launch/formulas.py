@@ -96,6 +96,14 @@ def _is_number(node: ast.AST) -> bool:
     return isinstance(node, ast.Constant) and isinstance(node.value, int | float)
 
 
+def is_formula(text: str) -> bool:
+    try:
+        _parse(text)
+    except InputError:
+        return False
+    return True
+
+
 def names_in(value: Any) -> set[str]:
     """The parameters that a formula reads; none if it is not a formula."""
     try:

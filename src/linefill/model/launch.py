@@ -119,6 +119,10 @@ class Launch:
         return tuple(-(-size // local) for size, local in zip(self.global_size, self.local_size, strict=True))
 
     @property
+    def has_short_groups(self) -> bool:
+        return any(size % side for size, side in zip(self.global_size, self.local_size, strict=True))
+
+    @property
     def groups(self) -> int:
         return prod(self.group_counts)
 

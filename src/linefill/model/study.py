@@ -26,7 +26,8 @@ class Trial(Record, frozen=True, kw_only=True):
 
     @property
     def may_win(self) -> bool:
-        return self.profile is not None and self.profile.is_sound and not self.ruled_out
+        is_sound = self.profile is not None and self.profile.is_sound
+        return is_sound and not self.ruled_out and self.same_output is not False
 
 
 class Start(Record, frozen=True, kw_only=True):
@@ -107,12 +108,15 @@ class Tuning(Study, frozen=True, kw_only=True):
     command = "tune"
 
     baseline: Trial | None = None  # the launch as given; also one of the trials
+    # The values that outputs are compared with, where the launch as given does not run or has a fault.
+    reference: dict[str, int | float | str] | None = None
     measured_on: str | None = None  # the real device behind the trials' `measured_ns`
+    interrupted: bool = False  # the trials are those made so far
 
     @property
     def best(self) -> Trial | None:
-        """None if every trial has a fault or gives another output."""
-        return next((trial for trial in self.trials if trial.may_win), None)
+        """None if no trial runs soundly with the same output, or if the search did not end."""
+        return next((trial for trial in self.trials if trial.may_win and not self.interrupted), None)
 
 
 class SplitPart(Record, frozen=True, kw_only=True):

@@ -72,7 +72,7 @@ def _study_content(study: Study) -> dict[str, Any]:
         ]
     if isinstance(study, Tuning):
         content["baseline"] = study.baseline.values if study.baseline else None
-        content["measured_on"] = study.measured_on
+        content |= {name: getattr(study, name) for name in ("reference", "measured_on", "interrupted")}
     return content | {"profiles": study.profiles}
 
 

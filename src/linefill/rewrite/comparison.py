@@ -78,7 +78,9 @@ class Comparison:
         if not missing and (self._shown or self._printed):
             extent = "a sample of the work-items" if self._is_sampled else "the whole launch"
             return Verdict(Answer.SAME, f"the outputs agree over {extent}", is_sampled=self._is_sampled)
-        return Verdict(Answer.UNKNOWN, next(iter(self._doubts), "nothing was written"))
+        return Verdict(
+            Answer.UNKNOWN, next(iter(self._doubts), "nothing was written"), is_sampled=self._is_sampled
+        )
 
     def run_on(self, data: DataSet, budget: int) -> Verdict | None:
         """A verdict only if these runs settle that the variant is not to be advised."""

@@ -65,7 +65,8 @@ class Reference:
         return self._bench.traits(self._given)
 
     def traits_of(self, variant: Launch) -> Traits:
-        return self.traits if variant.source == self._given.source else self._bench.traits(variant)
+        is_given_kernel = (variant.source, variant.signature) == (self._given.source, self._given.signature)
+        return self.traits if is_given_kernel else self._bench.traits(variant)
 
     def compare(self, *parts: Launch, reorders: bool = False) -> Verdict:
         """The variant is one launch, or several that run in turn on the same buffers.

@@ -4,11 +4,12 @@ from linefill.studies.comparing import compare
 from linefill.studies.outputs import OutputRule
 from linefill.studies.splitting import split
 from linefill.studies.sweeping import sweep
-from linefill.studies.tuning import Search, tune
+from linefill.studies.tuning import Interrupted, Search, tune
 from linefill.studies.variations import parse_variations
 from linefill.studies.workers import Workers, start_workers
 
 __all__ = [
+    "Interrupted",
     "OutputRule",
     "Search",
     "Workers",

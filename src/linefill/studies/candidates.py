@@ -7,16 +7,19 @@ from msgspec import structs
 
 from linefill.compilation import Kernels
 from linefill.launch import build_launch, check_legal, legal_local_size
-from linefill.model.errors import InputError
+from linefill.model.errors import IllegalLaunchError, InputError
 from linefill.model.launch import Launch
 from linefill.model.profile import Profile
 from linefill.model.quantities import shape_text
 from linefill.model.study import Trial
 from linefill.rewrite.equivalence import Answer, Verdict
 from linefill.studies.outputs import FAULTY, IDENTICAL, with_verdict
-from linefill.studies.shapes import guarded_axes, promising_shapes, rounded_up
+from linefill.studies.rounding import guarded_axes, rounded_up
+from linefill.studies.shapes import promising_shapes
 from linefill.studies.trials import trial_of
 from linefill.studies.variations import GLOBAL, LOCAL, Variant
+
+ALL_AXES = frozenset(range(3))
 
 
 @dataclass(eq=False)
@@ -36,13 +39,19 @@ class Candidate:
         return self.result if isinstance(self.result, Profile) else None
 
     @property
+    def is_faulty(self) -> bool:
+        return self.profile is not None and not self.profile.is_sound
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether a comparison of its output has failed to show that it is the same."""
+        return bool((self.start and self.start.is_in_doubt) or (self.verdict and not self.verdict.is_same))
+
+    @property
     def is_ruled_out(self) -> bool:
-        if self.start and self.start.is_ruled_out:
-            return True
-        verdict = self.verdict
-        return bool(
-            verdict and (verdict.answer is Answer.DIFFERS or (verdict.is_suspect and self.is_settled))
-        )
+        if self.start:
+            return self.start.is_ruled_out or self.start.is_faulty
+        return self.is_in_doubt and self.is_settled
 
     @property
     def time_ns(self) -> float:
@@ -59,13 +68,18 @@ class Candidate:
     def trial(self, is_compared: bool) -> Trial:
         """`is_compared` is false if the outputs of different values may differ."""
         assert self.result is not None
-        trial = structs.replace(trial_of(self.variant, self.result), ruled_out=self.is_ruled_out)
-        if not self.profile or not (is_compared or self.is_ruled_out):
+        trial = trial_of(self.variant, self.result)
+        if not self.profile:
             return trial
-        verdict = FAULTY if self.profile.faults else self.verdict
-        if self.start and verdict and verdict.is_same and (inherited := self.start.verdict) is not IDENTICAL:
-            verdict = inherited
-        return with_verdict(trial, verdict)
+        trial = structs.replace(trial, ruled_out=self.is_in_doubt or self.is_ruled_out)
+        verdict = self.verdict if is_compared else None
+        if self.start and (inherited := self.start.verdict) is not IDENTICAL:
+            # The weaker of the two links speaks for both.
+            is_own_weaker = verdict and verdict.is_sampled and inherited and inherited.is_same
+            verdict = verdict if is_own_weaker else inherited
+        if self.start and self.start.is_faulty:
+            verdict = Verdict(Answer.UNKNOWN, "it computes what a shape with a fault does")
+        return with_verdict(trial, FAULTY if self.profile.faults and is_compared else verdict)
 
 
 class Builder:
@@ -96,11 +110,18 @@ class Builder:
             return Candidate(variant, None, error, is_final=True)
         return Candidate(variant, launch)
 
+    def rounded_anyway(self, refused: Candidate) -> Candidate | None:
+        """In whole groups though no guard was found, if that is all that the device has against it."""
+        if not isinstance(refused.result, IllegalLaunchError):
+            return None
+        rounded = self.build(refused.variant, ALL_AXES)
+        return rounded if rounded.launch else None
+
     def _in_whole_groups(
         self, variant: Variant, launch: Launch, guarded: frozenset[int] | None
     ) -> tuple[Variant, Launch]:
         """The arguments stay as they are, even those whose size was taken from the global size."""
-        if not any(size % side for size, side in zip(launch.global_size, launch.local_size, strict=True)):
+        if not launch.has_short_groups:
             return variant, launch
         guarded = guarded_axes(launch, variant.device) if guarded is None else guarded
         if (size := rounded_up(launch, launch.local_size, guarded)) == launch.global_size:
@@ -108,10 +129,10 @@ class Builder:
         shown = {LOCAL: shape_text(launch.local_size), GLOBAL: shape_text(size)} | variant.values
         return replace(variant, values=shown), replace(launch, global_size=size)
 
-    def other_shapes(self, start: Candidate) -> list[Candidate]:
+    def other_shapes(self, start: Candidate, guarded: frozenset[int]) -> list[Candidate]:
         if (launch := start.launch) is None:
             return []
-        variant, guarded = start.variant, guarded_axes(launch, start.variant.device)
+        variant = start.variant
         values = {name: value for name, value in variant.values.items() if name not in (LOCAL, GLOBAL)}
         shapes = promising_shapes(self._unchecked(variant), variant.device, guarded)
         variants = [

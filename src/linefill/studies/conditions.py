@@ -4,8 +4,8 @@ import ast
 import operator
 import re
 import warnings
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
 from typing import Any
 
 from simpleeval import EvalWithCompoundTypes, InvalidExpression
@@ -25,11 +25,22 @@ COMPARISONS = {
     ast.In: lambda item, items: item in items,
     ast.NotIn: lambda item, items: item not in items,
     ast.Not: operator.not_,
+    ast.Invert: lambda value: int(not value),  # stands for C's !, which binds as tightly
 }
 LOGIC = (ast.Compare, ast.BoolOp, ast.And, ast.Or, ast.IfExp, ast.Tuple, ast.List, ast.Constant)
 NODES = (*formulas.NODES, *COMPARISONS, *LOGIC)
-C_SPELLINGS = {"&&": " and ", "||": " or "}
+C_SPELLINGS = {"&&": " and ", "||": " or ", "!": "~"}
 SYNTAX = "A condition compares formulas with == != < <= > >= or in, and joins those with and, or and not."
+
+
+def _on_numbers(operation: Callable[..., Any], *operands: Any) -> Any:
+    """Python would repeat a word or a list that is multiplied."""
+    if not all(isinstance(operand, int | float) for operand in operands):
+        raise TypeError
+    return operation(*operands)
+
+
+ARITHMETIC = {node: partial(_on_numbers, operation) for node, operation in formulas.OPERATORS.items()}
 
 
 class Condition:
@@ -38,11 +49,16 @@ class Condition:
             raise InputError(f"a condition has {len(text):,} characters; the limit is {most}")
         self.text = text
         self._tree = _parse(text)
-        self._evaluator = EvalWithCompoundTypes(formulas.OPERATORS | COMPARISONS, dict(formulas.FUNCTIONS))
+        self._evaluator = EvalWithCompoundTypes(ARITHMETIC | COMPARISONS, dict(formulas.FUNCTIONS))
 
     @cached_property
     def names(self) -> list[str]:
         return sorted(formulas.names_of(self._tree))
+
+    @cached_property
+    def words(self) -> list[str]:
+        constants = (node.value for node in ast.walk(self._tree) if isinstance(node, ast.Constant))
+        return [value for value in constants if isinstance(value, str)]
 
     def holds(self, values: Mapping[str, Any]) -> bool:
         """Not where it divides by zero."""
@@ -57,13 +73,13 @@ class Condition:
 
 
 def _parse(text: str) -> ast.expr:
-    plain = re.sub(r"&&|\|\|", lambda found: C_SPELLINGS[found[0]], text)
+    plain = re.sub(r"&&|\|\||!(?!=)", lambda found: C_SPELLINGS[found[0]], text)
     try:
         with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
             tree = ast.parse(expand_sizes(" ".join(plain.split())), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         tree = None
-    if tree is None or not all(isinstance(node, NODES) for node in ast.walk(tree)):
+    if tree is None or "~" in text or not all(isinstance(node, NODES) for node in ast.walk(tree)):
         remedy = "Test for equality with ==." if re.search(r"(?<![=!<>])=(?!=)", text) else SYNTAX
         raise InputError(f"--where cannot read {quoted(text)}", remedy)
     return tree

@@ -8,6 +8,8 @@ import numpy as np
 
 from linefill.frontend import source_digest
 from linefill.launch.arguments.fills import Fill
+from linefill.model.errors import InputError
+from linefill.model.kernel import Source
 from linefill.model.launch import Buffer
 from linefill.rewrite.trial_data import buffers_of, with_buffers
 from linefill.studies.workers import Job
@@ -22,6 +24,7 @@ class Journal:
     def __init__(self) -> None:
         self._keys: set[str] = set()
         self._contents: dict[tuple[str, str, int], str] = {}
+        self._sources: dict[tuple[Source, str], str] = {}
         self.resumed = 0  # results that an earlier run left
 
     def __len__(self) -> int:
@@ -30,8 +33,9 @@ class Journal:
     def key(self, job: Job, *more: object) -> str:
         launch = job.launch
         hashed = {name: self._hashed(name, buffer) for name, buffer in buffers_of(launch).items()}
-        sources = source_digest(launch.source, job.device)
-        return digest(sources, with_buffers(launch, hashed), job.device, job.settings, more)
+        if (key := (launch.source, repr(job.device.opencl))) not in self._sources:
+            self._sources[key] = source_digest(launch.source, job.device)
+        return digest(self._sources[key], with_buffers(launch, hashed), job.device, job.settings, more)
 
     def _hashed(self, name: str, buffer: Buffer) -> Buffer:
         """A fill's text says all. A user's data is the same in every variant, and is read once."""
@@ -49,8 +53,10 @@ class Journal:
         return found
 
     def keep(self, key: str, result: object) -> None:
-        STORE.put(key, result)
-        self._keys.add(key)
+        """An error is not kept, since its cause may not be in the key: a worker that lacks a header, say."""
+        if not isinstance(result, InputError):
+            STORE.put(key, result)
+            self._keys.add(key)
 
     def clear(self) -> None:
         for key in self._keys:

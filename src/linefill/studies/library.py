@@ -86,6 +86,7 @@ def tune(
     on: str | None = None,
     exact: bool = False,
     warm: bool = False,
+    findings: bool = False,
     runaway_limit: int | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
@@ -96,9 +97,11 @@ def tune(
     from linefill.hardware.timing import Stopwatch
 
     request, variations = api.make_request(source, launch), _variations(vary)
-    conditions = [where] if isinstance(where, str) else list(where)
+    conditions = [where] if isinstance(where, str) or callable(where) else list(where)
+    if not all(isinstance(condition, str) for condition in conditions):
+        raise InputError("where takes text", "Write each condition as in 'TILE % WIDTH == 0'.")
     search = tuning.Search(conditions, budget, OutputRule(allow_different_output, tolerance))
-    settings = Settings(exact=exact, warm=warm, findings=False, runaway_limit=runaway_limit)
+    settings = Settings(exact=exact, warm=warm, findings=findings, runaway_limit=runaway_limit)
     gpu, stopwatch = api.choose_device(request, device), Stopwatch(on) if measure else None
     with start_workers(jobs, cluster, progress) as workers:
         return tuning.tune(request, gpu, variations, settings, workers, stopwatch, search)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import partial
 from math import ceil, inf
 
 from msgspec import structs
 
 from linefill.compilation import Kernels
+from linefill.ir.intrinsics import Intrinsic
 from linefill.ir.kernel import Kernel
 from linefill.model.device import Device
 from linefill.model.errors import InputError
@@ -17,6 +19,7 @@ from linefill.model.settings import Settings
 from linefill.model.study import Trial
 from linefill.rewrite.equivalence import Answer, Reference, Unaligned, Verdict, is_same_launch
 from linefill.rewrite.outputs import Limits
+from linefill.rewrite.traits import Traits
 from linefill.studies.journal import Journal
 from linefill.studies.workers import Job, Workers
 
@@ -58,13 +61,20 @@ class OutputRule:
 SAME_OUTPUT = OutputRule()
 
 
+class Purpose(Enum):
+    """Of a check whose variants have the reference's source, and ids that stand for the same work."""
+
+    SHAPES = auto()  # other local sizes; the global size has grown only where that is known to be safe
+    GROWTH = auto()  # larger global sizes
+
+
 @dataclass(frozen=True)
 class Check:
-    """Variants to set against one launch. With no `budgets` they are its other shapes, in whole groups."""
+    """Variants to set against one launch. Those that a user wrote have budgets for their purpose."""
 
     reference: Job
     variants: Sequence[Launch]
-    budgets: Unaligned | None
+    purpose: Unaligned | Purpose
 
 
 def run_checks(
@@ -74,7 +84,7 @@ def run_checks(
     keys: dict[tuple[int, int], str] = {}
     for at, check in enumerate(checks):
         given = check.reference
-        base = "" if journal is None else journal.key(given, rule, check.budgets)
+        base = "" if journal is None else journal.key(given, rule, check.purpose)
         for number, variant in enumerate(check.variants):
             if is_same_launch(given.launch, variant):
                 found[at, number] = IDENTICAL
@@ -86,7 +96,7 @@ def run_checks(
     batches = list(_batches(checks, pending, workers))
     tasks = [
         (
-            partial(_compare, [checks[at].variants[n] for n in numbers], rule, checks[at].budgets),
+            partial(_compare, [checks[at].variants[n] for n in numbers], rule, checks[at].purpose),
             checks[at].reference,
         )
         for at, numbers in batches
@@ -94,7 +104,8 @@ def run_checks(
     for done, result in workers.as_done(tasks, "Comparing outputs"):
         at, numbers = batches[done]
         if isinstance(result, InputError):
-            result = [Verdict(Answer.UNKNOWN, result.message)] * len(numbers)
+            found |= {(at, number): Verdict(Answer.UNKNOWN, result.message) for number in numbers}
+            continue
         for number, verdict in zip(numbers, result, strict=True):
             found[at, number] = verdict
             if journal is not None:
@@ -114,22 +125,29 @@ def _batches(
 def _compare(
     variants: Sequence[Launch],
     rule: OutputRule,
-    budgets: Unaligned | None,
+    purpose: Unaligned | Purpose,
     kernel: Kernel,
     given: Launch,
     device: Device,
     settings: Settings,
     progress: Progress,
 ) -> list[Verdict]:
+    budgets = purpose if isinstance(purpose, Unaligned) else None
     limits = rule.limits if budgets or rule.tolerance is not None else None
     reference = Reference(given, Kernels(device, (kernel, given)), settings, limits=limits, unaligned=budgets)
     verdicts = []
     for done, variant in enumerate(variants):
         progress("", done / len(variants))
-        if not budgets and reference.traits.ignores_shape:
-            variant = replace(variant, global_size=given.global_size)  # a guard stops the work-items added
+        if purpose is Purpose.SHAPES and _is_blind_to_range(reference.traits):
+            variant = replace(variant, global_size=given.global_size)  # the work-items added do nothing
         verdicts.append(reference.compare(variant))
     return verdicts
+
+
+def _is_blind_to_range(traits: Traits) -> bool:
+    return traits.ignores_shape and not any(
+        map(traits.asks, (Intrinsic.GLOBAL_SIZE, Intrinsic.GLOBAL_LINEAR_ID))
+    )
 
 
 def with_verdict(trial: Trial, verdict: Verdict | None) -> Trial:

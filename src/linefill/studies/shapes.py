@@ -1,4 +1,4 @@
-"""The work-group shapes that are worth a simulation, and the global size that each needs."""
+"""The work-group shapes that are worth a simulation."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,33 +8,14 @@ from math import log2, prod
 
 from linefill.analysis.reshaping import Shape, dividing_shapes
 from linefill.launch import legal_local_size
-from linefill.model.alignment import round_up
 from linefill.model.device import Device
 from linefill.model.launch import Launch
 from linefill.model.quantities import counted
 from linefill.rewrite.equivalence import Answer, Verdict
-from linefill.rewrite.rules import proposals
-from linefill.rewrite.variant import Variant
+from linefill.studies.rounding import rounded_up, sides_along
 
 MOST_SHAPES = 64
 SMALLEST_GROUP = 4  # where there are no warps to fill
-MOST_GROWTH = 1.25  # of a global size that is rounded up, along one axis
-
-
-def guarded_axes(launch: Launch, device: Device) -> frozenset[int]:
-    """Those along which a guard makes further work-items do nothing, so that the global size may grow."""
-    if any(launch.offset):
-        return frozenset()
-    start = Variant.of(launch, device)
-    # A kernel may work its global id out from its group. That is the same id in groups of any shape.
-    plain = (one.variant for one in proposals("use-global-id", start) if not one.variant.needs_given_shape)
-    return frozenset(axis for axis, limit in enumerate(next(plain, start).limits) if limit)
-
-
-def rounded_up(launch: Launch, shape: Shape, guarded: frozenset[int]) -> Shape:
-    """The global size for groups of this shape."""
-    sides = enumerate(zip(launch.global_size, shape, strict=True))
-    return tuple(round_up(size, side) if axis in guarded else size for axis, (size, side) in sides)
 
 
 def left_out_notes(verdicts: Sequence[Verdict]) -> Iterator[str]:
@@ -63,11 +44,7 @@ def promising_shapes(launch: Launch, device: Device, guarded: frozenset[int] = f
 def _overhanging_shapes(launch: Launch, device: Device, guarded: frozenset[int]) -> Iterator[Shape]:
     """With sides that are powers of two."""
     most = device.opencl.max_work_group_size
-    powers = [1 << power for power in range(most.bit_length())]
-    sides = [
-        [side for side in powers if round_up(size, side) <= size * (MOST_GROWTH if axis in guarded else 1)]
-        for axis, size in enumerate(launch.global_size)
-    ]
+    sides = [sides_along(size, device, axis in guarded) for axis, size in enumerate(launch.global_size)]
     for shape in product(*sides):
         grown = replace(launch, global_size=rounded_up(launch, shape, guarded))
         if prod(shape) <= most and legal_local_size(grown, device, shape):

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from linefill.inputs.spelling import quoted, suggest
 from linefill.launch.description import Entry
-from linefill.launch.formulas import CONSTANTS, WARP_WIDTH, names_in, resolve_params
+from linefill.launch.formulas import CONSTANTS, WARP_WIDTH, is_formula, names_in, resolve_params
 from linefill.model.errors import InputError
 from linefill.studies.conditions import Condition
-from linefill.studies.variations import Values, Variations
+from linefill.studies.variations import KERNEL, Value, Values, Variations
 
 MOST_COMBINATIONS = 1 << 22
 MOST_TESTS = 1 << 20  # of one condition
@@ -25,6 +25,12 @@ class Space:
         self, variations: Variations, where: Sequence[str], params: Mapping[str, Entry], warp_width: int
     ) -> None:
         self._variations, self._params, self._warp_width = variations, params, warp_width
+        self._words = {
+            (name, value)
+            for name, values in variations.items()
+            for value in values
+            if self._is_word(name, value)
+        }
         # A row for each combination, of the place of each name's value in its list.
         self._table = self._enumerate([Condition(text) for text in where])
 
@@ -59,6 +65,13 @@ class Space:
             for value in self._variations.get(name, ()):
                 pending |= (names_in(value) & {*self._params, *self._variations}) - found
         return found
+
+    def _is_word(self, name: str, value: Value) -> bool:
+        """As opposed to a number, or a formula over known names."""
+        known = {*self._params, *self._variations, WARP_WIDTH} - {name}
+        return isinstance(value, str) and (
+            name == KERNEL or not (is_formula(value) and names_in(value) <= known)
+        )
 
     def _enumerate(self, conditions: Sequence[Condition]) -> NDArray[np.uint16]:
         """Names join one by one, and a condition thins the rows as soon as its names are there."""
@@ -102,6 +115,11 @@ class Space:
             if name not in (*known, *CONSTANTS, WARP_WIDTH):
                 remedy = f"{suggest(name, known, 'names')} A word needs quotes, as in kernel == 'blur'."
                 raise InputError(f"--where names {name}, which is neither varied nor a parameter", remedy)
+        words = sorted(str(value) for name, value in self._words if name in condition.names)
+        for word in condition.words:
+            if word not in words:
+                remedy = suggest(word, words, "words") if words else "Write a number without quotes."
+                raise InputError(f"--where has the word {quoted(word)}, which is no varied value", remedy)
         read = self.read_by(condition.names)
         return [name for name in self._variations if name in read]
 
@@ -120,20 +138,22 @@ class Space:
             )
         read = self.read_by(condition.names) - self._variations.keys()
         params = {name: entry for name, entry in self._params.items() if name in read}
-        answers = []
+        answers, errors = [], []
         for row in rows[firsts].tolist():
             values = {name: self._variations[name][place] for name, place in zip(names, row, strict=True)}
-            answers.append(condition.holds(self._readable(values, params)))
+            try:
+                readable = self._readable(values, params)
+            except InputError as error:  # a parameter that divides by zero, say; no launch has such values
+                errors.append(error)
+                answers.append(False)
+            else:
+                answers.append(condition.holds(readable))
+        if len(errors) == len(answers):
+            raise errors[0]
         return np.array(answers)[keys]
 
     def _readable(self, values: Values, params: Mapping[str, Entry]) -> Mapping[str, object]:
-        """A varied value is a word, unless it is a number or a formula over known names."""
-        known = {*params, *values}
-        numbers = {
-            name: Entry(value)
-            for name, value in values.items()
-            if not isinstance(value, str) or set() < names_in(value) <= known - {name}
-        }
+        numbers = {name: Entry(value) for name, value in values.items() if (name, value) not in self._words}
         has_formula = params or any(isinstance(entry.value, str) for entry in numbers.values())
         resolved = resolve_params({**params, **numbers}, self._warp_width) if has_formula else {}
         return {**CONSTANTS, WARP_WIDTH: self._warp_width, **values, **resolved}

@@ -56,7 +56,7 @@ def split(request: Request, device: Device, settings: Settings, workers: Workers
     if cut and not (verdict := check_parts(reference, cut, first_try)).is_same:
         cut, first_try = None, []
         notes = [f"It is not split, since the parts were not shown to compute the same: {verdict.reason}."]
-    whole, *timed = _time([Part(launch, device), *first_try], settings, workers)
+    whole, *timed = _time([Part(launch, device), *first_try], settings if cut else advised, workers)
     api.check_sound(whole[1])
     best = [whole]
     if cut:
@@ -65,9 +65,8 @@ def split(request: Request, device: Device, settings: Settings, workers: Workers
             best = balanced
         notes = [*_caveats(kernel, cut, best), *_limits(whole[1], balanced, best)]
     if advised.findings:
-        best = [
-            (part, _of_a_part(profile)) for part, profile in _time([p for p, _ in best], advised, workers)
-        ]
+        best = _time([part for part, _ in best], advised, workers) if cut else best
+        best = [(part, _of_a_part(profile)) for part, profile in best]
     last = max((profile for _, profile in best), key=lambda profile: profile.time_ns)
     speed = speed_of(last, whole[1]) if len(best) > 1 else Speed(1.0)
     return Split(

@@ -1,4 +1,4 @@
-"""A decided contest as a study: its rows in order, by a real device's times if there is one."""
+"""A contest as a study: its rows in order, by a real device's times if there is one."""
 
 from dataclasses import replace
 from math import inf
@@ -14,10 +14,9 @@ from linefill.model.launch import Buffer, Launch
 from linefill.model.profile import Profile
 from linefill.model.progress import Progress
 from linefill.model.quantities import counted
-from linefill.model.study import Tuning
+from linefill.model.study import Trial, Tuning
 from linefill.studies.candidates import Candidate
-from linefill.studies.contest import FINALISTS, Contest
-from linefill.studies.outputs import THOROUGH
+from linefill.studies.contest import Contest
 
 if TYPE_CHECKING:
     from linefill.hardware.timing import Stopwatch
@@ -30,36 +29,40 @@ def standings(
     stopwatch: "Stopwatch | None",
     notes: list[str],
 ) -> Tuning:
-    order = sorted(contest.candidates, key=lambda one: (one is not pick, one.time_ns, not one.profile))
-    if screened := sum(not one.is_final for one in order):
-        notes.append(f"The leaders were simulated as `analyze` would; {screened} others on a smaller sample.")
     measured: dict[Candidate, float | None] = {}
-    if stopwatch:
-        # Any of them may become the pick.
-        contest.compare_outputs([one.start or one for one in contest.leaders(FINALISTS)], THOROUGH)
-        leaders = [one for one in order if one.time_ns < inf][:FINALISTS]
-        for one in dict.fromkeys([*leaders, *filter(None, [given])]):
+    if stopwatch:  # any that it times may become the pick
+        finalists = contest.finalists()
+        for one in dict.fromkeys([*finalists, *filter(None, [given])]):
             measured[one] = _measured_ns(
                 one, stopwatch, contest.settings.warm, contest.workers.progress, notes
             )
-        order.sort(key=lambda one: (one.time_ns == inf, measured.get(one) or inf))
-    if first := contest.in_place_of_given:
-        name = ", ".join(f"{name}={value}" for name, value in first.variant.values.items())
-        notes.append(f"The launch does not run without --vary, so outputs are compared with {name}.")
+    is_compared, tried = not contest.rule.may_differ, [one for one in contest.candidates if one.result]
+    trials = {one: structs.replace(one.trial(is_compared), measured_ns=measured.get(one)) for one in tried}
+    order = sorted(trials, key=lambda one: _rank(trials[one], one is pick))
+    if screened := sum(not one.is_final for one in order):
+        leaders = "The leaders were simulated as `analyze` would; " * (pick is not None)
+        notes.append(f"{leaders}{screened} {'others' if pick else 'were simulated'} on a smaller sample.")
     if resumed := contest.journal.resumed:
         notes.append(f"Resumed with {counted(resumed, 'result')} from an earlier run.")
-    is_compared = not contest.rule.may_differ
-    trials = {one: structs.replace(one.trial(is_compared), measured_ns=measured.get(one)) for one in order}
-    if any(t.may_win and t.same_output is None and not t.output_note for t in trials.values()):
-        notes.append(
-            "Only the leaders' outputs were compared." if is_compared else "Outputs were not compared."
-        )
+    if not is_compared:
+        notes.append("Outputs were not compared.")
+    stand_in = None if contest.is_reference_given else contest.reference
     return Tuning(
-        trials=tuple(trials.values()),
+        trials=tuple(trials[one] for one in order),
         notes=tuple(notes),
-        baseline=trials[given] if given else None,
+        baseline=trials.get(given) if given else None,
+        reference=stand_in.variant.values if stand_in else None,
         measured_on=stopwatch.device_name if stopwatch else None,
     )
+
+
+def _rank(trial: Trial, is_pick: bool) -> tuple[float, ...]:
+    """Those that may win, then those with another output, then those with a fault, then those refused."""
+    if not trial.profile:
+        return (inf,)
+    if not trial.may_win:
+        return 1, not trial.profile.is_sound, trial.profile.time_ns
+    return 0, trial.measured_ns or inf, not is_pick, trial.profile.time_ns
 
 
 def _measured_ns(

@@ -26,5 +26,5 @@ def sweep(
     prepared = prepare(
         [v for device in devices for v in variants(request, device, variations, label)], workers.progress
     )
-    require_one(prepared)
+    require_one([one.launch for one in prepared])
     return Sweep(trials=tuple(run_trials(prepared, settings, workers, "Analysing")), plotted=plotted)

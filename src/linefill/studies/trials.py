@@ -44,10 +44,10 @@ def prepare(variants: Sequence[Variant], progress: Progress) -> list[Prepared]:
     return prepared
 
 
-def require_one(prepared: Sequence[Prepared]) -> None:
-    """Raises if no launch can run, since that is bad input and not a result."""
-    errors = [one.launch for one in prepared if isinstance(one.launch, InputError)]
-    if errors and len(errors) == len(prepared):
+def require_one(outcomes: Sequence[object]) -> None:
+    """Raises if all are errors: that no launch can run is bad input, and not a result."""
+    errors = [one for one in outcomes if isinstance(one, InputError)]
+    if errors and len(errors) == len(outcomes):
         raise errors[0]
 
 

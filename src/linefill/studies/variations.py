@@ -47,6 +47,8 @@ def parse_variations(texts: Iterable[str]) -> Variations:
             raise InputError(f"--vary names {name} twice", "Put all its values in one list.")
         values = items if name in (LOCAL, KERNEL) else [value for item in items for value in _expand(item)]
         variations[name] = tuple(dict.fromkeys(values))
+        if len(variations[name]) > MOST_TRIALS:
+            raise InputError(f"--vary gives {name} more than {MOST_TRIALS:,} values", "Vary fewer values.")
     return variations
 
 

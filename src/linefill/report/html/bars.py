@@ -48,7 +48,7 @@ def study_bars(study: Study) -> list[Group]:
 
 
 def _group(study: Study, device: str, trials: Sequence[Trial]) -> Group:
-    naming, lead = Naming(study), speeds.lead(trials, in_order=isinstance(study, Tuning))
+    naming, lead = Naming(study), speeds.winner(study, trials)
     given = study.baseline.values if isinstance(study, Tuning) and study.baseline else None
     bars = []
     for trial in trials:

@@ -7,6 +7,8 @@ from linefill.model.study import Comparison, Split, Study, Trial, Tuning
 from linefill.report.study import outputs, speeds
 from linefill.report.study.trials import Naming, total_time_ns, variants_by_device
 
+_ALIKE = "Leaving out other outputs, the fastest"
+
 
 def title(study: Study) -> str:
     kernels = {profile.launch.kernel for profile in study.profiles}
@@ -27,10 +29,14 @@ def headline(study: Study) -> str:
 
 
 def _outcome(study: Study) -> str:
-    lead = speeds.lead(study.trials, in_order=isinstance(study, Tuning))
+    if isinstance(study, Tuning) and study.interrupted:
+        return (
+            f"Interrupted after {counted(len(study.trials), 'launch', 'launches')}, so there is no pick yet."
+        )
+    lead = speeds.winner(study, study.trials)
     if not lead or not (best := lead.first.profile):
         if any(trial.ruled_out for trial in study.trials):
-            return "None of these launches gives the output of the launch as given."
+            return "None of these launches is shown to give the output of the launch as given."
         return f"None of these launches runs{' without a fault' if study.profiles else ''}."
     if isinstance(study, Tuning):
         return _tuning_headline(study, lead, best)
@@ -38,16 +44,18 @@ def _outcome(study: Study) -> str:
         return _winners_headline(study, devices)
     naming = Naming(study)
     sound = [trial for trial in study.trials if trial.profile and trial.profile.is_sound]
-    slowest = max(sound, key=total_time_ns)
-    if total_time_ns(slowest) <= 1.02 * best.time_ns:
-        subject = f"{naming.name(lead.first)} takes" if len(sound) == 1 else "Each takes about"
-        return f"{subject} {time_text(best.time_ns)}."
+    fastest, slowest = min(sound, key=total_time_ns), max(sound, key=total_time_ns)
+    if total_time_ns(slowest) <= 1.02 * total_time_ns(fastest):
+        subject = f"{naming.name(fastest)} takes" if len(sound) == 1 else "Each takes about"
+        return f"{subject} {time_text(total_time_ns(fastest))}."
     text = (
-        f"The time runs from {time_text(best.time_ns)} ({naming.name(lead.first)}) "
+        f"The time runs from {time_text(total_time_ns(fastest))} ({naming.name(fastest)}) "
         f"to {time_text(total_time_ns(slowest))} ({naming.name(slowest)})."
     )
     if not isinstance(study, Comparison):
         return text
+    if fastest is not lead.first:
+        return f"{text} {_ALIKE} is {naming.name(lead.first)}."
     if len(lead.tied) == len(sound) - 1:
         return f"{text} That is a tie: the model cannot tell which is faster."
     if lead.tied:
@@ -68,7 +76,8 @@ def _winners_headline(study: Study, devices: dict[str, list[Trial]]) -> str:
                 guess = f" (by a guess at {lead.rests_on})" if lead.rests_on else ""
                 wins.setdefault(names[0], []).append(device + guess)
     winners = "; ".join(f"{name} on {', '.join(ids)}" for name, ids in wins.items())
-    return " ".join([f"The fastest is {winners}."] * bool(wins) + ties)
+    is_any_other = any(trial.same_output is False for trial in study.trials)
+    return " ".join([f"{_ALIKE if is_any_other else 'The fastest'} is {winners}."] * bool(wins) + ties)
 
 
 def _tuning_headline(study: Tuning, lead: speeds.Lead, profile: Profile) -> str:
@@ -76,10 +85,10 @@ def _tuning_headline(study: Tuning, lead: speeds.Lead, profile: Profile) -> str:
     text, doubt = f"The best is {naming.name(best)}: {time_text(profile.time_ns)}", ""
     if given and given.values == best.values:
         text += ", which is the launch as given"
-    elif given and given.profile:
+    elif given and given.profile and given.profile.is_sound:
         speed = speed_of(profile, given.profile)
         as_given = f"{naming.name(given)}, as given" if naming.is_brief else "the launch as given"
-        if speed.tie and best.measured_ns is None and given.profile.is_sound:
+        if speed.tie and best.measured_ns is None:
             return (
                 f"Nothing is clearly faster than {as_given}: "
                 f"{time_text(given.profile.time_ns)}. It ties with the best, {naming.name(best)}."

@@ -59,6 +59,12 @@ def lead(trials: Sequence[Trial], in_order: bool = False) -> Lead | None:
     return Lead(first, [trial for trial, speed in against if speed.tie], guess)
 
 
+def winner(study: Study, trials: Sequence[Trial]) -> Lead | None:
+    """The lead among these of the study's trials. A search that did not end has none."""
+    is_tuning = isinstance(study, Tuning)
+    return None if isinstance(study, Tuning) and study.interrupted else lead(trials, in_order=is_tuning)
+
+
 def few(names: Sequence[str]) -> str:
     """Names may hold commas, so "and" joins them all."""
     shown = (
