@@ -128,7 +128,9 @@ def test_a_launch_with_a_fault_is_no_reference(linefill):
 
 
 def test_a_launch_that_the_device_refuses_is_still_the_reference(linefill):
-    study = linefill(f"{TUNE} --set wide=512 -D EACH=4 --vary kernel=lazy,scale --vary n=1000,64 --json -").json
+    study = linefill(
+        f"{TUNE} --set wide=512 -D EACH=4 --vary kernel=lazy,scale --vary n=1000,64 --json -"
+    ).json
     assert [row["same_output"] for row in study["rows"]].count(True) == 1
     assert (study["rows"][0]["values"]["kernel"], study["reference"]) == ("scale", None)
 

@@ -4,7 +4,7 @@ import ast
 import operator
 import re
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property, partial
 from typing import Any
 
@@ -33,7 +33,7 @@ C_SPELLINGS = {"&&": " and ", "||": " or ", "!": "~"}
 SYNTAX = "A condition compares formulas with == != < <= > >= or in, and joins those with and, or and not."
 
 
-def _on_numbers(operation: Callable[..., Any], *operands: Any) -> Any:
+def _on_numbers(operation: Any, *operands: Any) -> Any:
     """Python would repeat a word or a list that is multiplied."""
     if not all(isinstance(operand, int | float) for operand in operands):
         raise TypeError

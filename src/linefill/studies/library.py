@@ -97,7 +97,7 @@ def tune(
     from linefill.hardware.timing import Stopwatch
 
     request, variations = api.make_request(source, launch), _variations(vary)
-    conditions = [where] if isinstance(where, str) or callable(where) else list(where)
+    conditions = list(where) if isinstance(where, Iterable) and not isinstance(where, str) else [where]
     if not all(isinstance(condition, str) for condition in conditions):
         raise InputError("where takes text", "Write each condition as in 'TILE % WIDTH == 0'.")
     search = tuning.Search(conditions, budget, OutputRule(allow_different_output, tolerance))
