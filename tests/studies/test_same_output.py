@@ -197,3 +197,13 @@ def test_sizes_follow_a_define_and_other_defines_are_left_to_c(linefill):
     assert [p["launch"]["global"] for p in linefill(line).json["profiles"]] == [[1024], [512]]
     launch = api.prepare(Request(Path("scale.toml"), defines={"GAIN": "EACH / 4"}), load_device("rk3288"))
     assert "-DGAIN=EACH / 4" in launch.source.options
+
+
+def test_a_macro_among_the_options_is_varied_and_sizes_follow_it(linefill):
+    Path("scale.toml").write_text(
+        LAUNCH.replace("defines = { EACH = 1, GAIN = 2.0 }", 'options = "-D EACH=1 -DGAIN=2"')
+    )
+    study = linefill(f"{TUNE} --vary EACH=1,4 --json -").json
+    assert answers(study, "EACH") == {1: True, 4: True}
+    assert sorted(profile["launch"]["global"] for profile in study["profiles"]) == [[256], [1024]]
+    assert study["baseline"]["EACH"] == 1

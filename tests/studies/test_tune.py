@@ -127,11 +127,12 @@ def test_measuring_needs_a_real_devices_parameters(linefill):
     assert "Add --measure" in linefill("tune flip.toml -d h100 --on 0").err
 
 
-def test_a_page_has_the_findings_of_the_launch_as_given(linefill):
+def test_every_row_of_a_page_has_its_findings(linefill):
     Path("far.cl").write_text(
         "kernel void k(global float *a, global float *b) { int i = get_global_id(0);"
         "b[i] = a[i % 512 * 512 + i / 512]; }"
     )
-    command = "tune far.cl --global 262144 --local 256 --vary local=256 -d h100 --json -"
+    command = "tune far.cl --global 262144 --local 256 --vary local=256,128,512,1024,64 -d h100 --json -"
     assert linefill(command).json["profiles"][0]["findings"] == []
-    assert linefill(f"{command} --html page.html").json["profiles"][0]["findings"][0]["id"] == "uncoalesced"
+    profiles = linefill(f"{command} --html page.html").json["profiles"]
+    assert ["uncoalesced" in [f["id"] for f in profile["findings"]] for profile in profiles] == [True] * 5

@@ -11,7 +11,7 @@ from linefill.launch.arguments.context import Context
 from linefill.launch.arguments.matching import argument_entries, by_name
 from linefill.launch.arguments.missing import missing_error
 from linefill.launch.arguments.settling import settle_arguments
-from linefill.launch.build_options import define_words, include_words, option_words
+from linefill.launch.build_options import define_words, include_words, macros_in, option_words, with_macro
 from linefill.launch.description import Description, Entry, read_source
 from linefill.launch.formats.folders import is_folder_of_launches, launches_in
 from linefill.launch.formats.replay import is_replay, read_replay
@@ -93,17 +93,27 @@ def describe(request: Request) -> Description:
     }
     description.settings |= {key: Entry(value) for key, value in flags.items() if value is not None}
     description.defines |= {name: Entry(value) for name, value in request.defines.items()}
+    options = description.source.options
+    options += option_words(request.options, Path()) + include_words(request.includes, Path())
     for name, value in request.params.items():
         is_define = name in description.defines and name not in description.params
-        (description.defines if is_define else description.params)[name] = Entry(value)
-    options = option_words(request.options, Path()) + include_words(request.includes, Path())
-    description.source = replace(description.source, options=description.source.options + options)
+        if is_define or name in description.params or name not in macros_in(options):
+            (description.defines if is_define else description.params)[name] = Entry(value)
+        else:
+            options = with_macro(options, name, value)
+    description.source = replace(description.source, options=options)
     return description
 
 
+def _macros(description: Description) -> dict[str, Entry]:
+    """A capture has its macros among the options."""
+    in_options = {name: Entry(text) for name, text in macros_in(description.source.options).items()}
+    return in_options | description.defines
+
+
 def readable_entries(description: Description) -> dict[str, Entry]:
-    """What formulas can read: the parameters, and the defines that are plain numbers."""
-    numbers = {name: entry for name, entry in description.defines.items() if _is_number(entry.value)}
+    """What formulas can read: the parameters, and the macros that are plain numbers."""
+    numbers = {name: entry for name, entry in _macros(description).items() if _is_number(entry.value)}
     return numbers | description.params
 
 
@@ -115,7 +125,7 @@ def _is_number(value: object) -> bool:
 
 def built_source(description: Description, params: Params) -> Source:
     """A define that reads another define is left for C, whose division is not a formula's."""
-    macros = description.defines.keys() - description.params.keys()
+    macros = _macros(description).keys() - description.params.keys()
     own = {name: value for name, value in params.items() if name not in macros}
     options = description.source.options + define_words(description.defines, own)
     return replace(description.source, options=options)

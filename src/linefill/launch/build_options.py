@@ -13,6 +13,8 @@ from linefill.launch.description import Entry
 from linefill.launch.formulas import Params, names_in, number
 from linefill.model.errors import InputError
 
+DEFINITION = re.compile(r"-D(\w+)(?:=(.*))?", re.DOTALL)
+
 
 def option_words(options: Any, folder: Path) -> tuple[str, ...]:
     if isinstance(options, str):
@@ -51,6 +53,17 @@ def include_words(includes: Any, folder: Path) -> tuple[str, ...]:
     if not isinstance(items, Sequence) or not all(isinstance(item, str | Path) for item in items):
         raise InputError(f"includes must be a list of folders, not {quoted(includes)}")
     return option_words([f"-I{item}" for item in items], folder)
+
+
+def macros_in(words: Sequence[str]) -> dict[str, str]:
+    """The text of each macro that they define."""
+    return {found[1]: found[2] or "1" for word in words if (found := DEFINITION.fullmatch(word))}
+
+
+def with_macro(words: Sequence[str], name: str, value: Any) -> tuple[str, ...]:
+    """Its definition keeps its place, so that the value it had gives the same options."""
+    (definition,) = define_words({name: Entry(value)}, {})
+    return tuple(definition if name in macros_in([word]) else word for word in words)
 
 
 def define_words(defines: Mapping[str, Entry], params: Params) -> tuple[str, ...]:

@@ -39,7 +39,7 @@ def standings(
     is_compared, tried = not contest.rule.may_differ, [one for one in contest.candidates if one.result]
     trials = {one: structs.replace(one.trial(is_compared), measured_ns=measured.get(one)) for one in tried}
     order = sorted(trials, key=lambda one: _rank(trials[one], one is pick))
-    if screened := sum(not one.is_final for one in order):
+    if screened := sum(one.profile.sampled for one in order if one.profile and not one.is_final):
         leaders = "The leaders were simulated as `analyze` would; " * (pick is not None)
         notes.append(f"{leaders}{screened} {'others' if pick else 'were simulated'} on a smaller sample.")
     if resumed := contest.journal.resumed:

@@ -9,6 +9,7 @@ from linefill.inputs.spelling import did_you_mean, keyword, quoted, suggest
 from linefill.launch.arguments.buffers import DATA_KEYS, SIZE_KEYS
 from linefill.launch.arguments.fills import FILL_KEYS
 from linefill.launch.arguments.values import VALUE_KEYS
+from linefill.launch.build_options import macros_in
 from linefill.launch.description import FILE_KEYS, Description, Entry
 from linefill.launch.request import Request
 from linefill.model.errors import InputError
@@ -30,7 +31,11 @@ def argument_entries(description: Description, request: Request, signature: Sign
         is_files_own = name in description.declared and name in entries
         if name in scalars and name in description.params and not is_files_own:
             entries[name] = Entry(name)
-        elif name not in (*description.declared, *description.defines):
+        elif name not in (
+            *description.declared,
+            *description.defines,
+            *macros_in(description.source.options),
+        ):
             _require_use(name, description, request, scalars)
     for name, entry in by_name(_flag_entries(request, signature), signature).items():
         entries[name] = _overridden(entries.get(name), entry)
