@@ -45,7 +45,7 @@ def test_a_guarded_range_is_rounded_up(linefill, row, guard, how):
     assert (((16, 16), (16, 32)) in ranges_of(study)) == bool(how)
     assert all(row["same_output"] for row in study["rows"])
     assert ("No plain guard" in str(study["notes"])) == (how == "run")
-    assert ("not rounded up" in str(study["notes"])) == (how is None)
+    assert ("Only shapes that divide" in str(study["notes"])) == (how is None)
     listed = linefill(f"{line} --vary local=16x16,16x1").json["rows"]
     assert ({"local": "16x16", "global": "16x32"} in [row["values"] for row in listed]) == bool(how)
     assert any(row["refusal"] for row in listed) == (how is None)

@@ -20,8 +20,8 @@ ROUNDED_BY_TEST = (
     "The rounded sizes hold for these arguments."
 )
 NOT_ROUNDED = (
-    "The global size was not rounded up for other shapes, since work-items past its end "
-    "in dimension {} were not shown to do nothing. A guard would allow that."
+    "Only shapes that divide the global size in dimension {} were tried, "
+    "since a larger size was not shown to give the same output."
 )
 
 
@@ -95,7 +95,7 @@ class Entries:
             if growth.tested:
                 self._note(ROUNDED_BY_TEST)
             if growth.barred:
-                self._note(NOT_ROUNDED.format(" or ".join(map(str, sorted(growth.barred)))))
+                self._note(NOT_ROUNDED.format(" and ".join(map(str, sorted(growth.barred)))))
         return {
             one: self._builder.other_shapes(one, growth.guarded | growth.tested)
             for one, growth in zip(starts, growths, strict=True)

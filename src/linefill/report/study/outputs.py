@@ -59,10 +59,10 @@ def _reference(study: Study) -> Iterator[str]:
 def footnotes(study: Study) -> Iterator[str]:
     if not any(trial.ruled_out for trial in study.trials):  # or else the headline has it
         yield from _reference(study)
-    if any(trial.output_note for trial in study.trials) and not need_a_column(study):
-        yield "The outputs that were compared are the same."
     if isinstance(study, Tuning) and (best := study.best) and best.output_note:
         yield f"For the best, {best.output_note}."
+    elif any(trial.output_note for trial in study.trials) and not need_a_column(study):
+        yield "The outputs that were compared are the same."
     if _has_uncompared(study):
         yield "-: its output was not compared."
     untold: dict[str, list[Trial]] = {}
