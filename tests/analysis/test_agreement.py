@@ -81,6 +81,27 @@ def test_a_yes_or_no_about_a_larger_cache_agrees_with_simulating_it(seed):
         assert speedup > 1.05 if answer.helps else speedup < 1.15, answer.message
 
 
+def test_the_draws_give_each_answer():
+    assert {answer.helps for seed in SEEDS for answer in drawn(seed)[-1].larger_caches} == {True, False, None}
+
+
+@pytest.mark.parametrize(
+    ("name", "gpu", "items", "level", "why"),
+    [
+        ("add_blocked", "adreno-640", 1 << 15, "l2", "only without conflicts"),
+        ("add_blocked", "mali-g52-mp2", 1 << 14, "l1", "only without conflicts"),
+        ("add_blocked", "rk3288", 1 << 16, "l2", "evict each other's lines from the L1"),
+        ("gather", "rk3288", 1 << 15, "l2", ""),
+    ],
+)
+def test_a_larger_cache_is_in_doubt_where_the_curve_misleads(name, gpu, items, level, why):
+    request = Request(CORPUS / f"{name}.toml", params={"n": items})
+    l2_bytes = (64 if gpu == "adreno-640" else 128) * KiB
+    profile = analyze(request, device(gpu, l2__size_bytes=l2_bytes), warm=True, effort=0.3)
+    (answer,) = (each for each in profile.larger_caches if each.level == level)
+    assert answer.helps is None and why in answer.message
+
+
 def test_a_larger_l2_helps_a_kernel_that_only_its_writes_overflow():
     profile = exact(COPY, device("rk3288", dram__gigabytes_per_second=2), 128 * KiB, 64, **_copied(128 * KiB))
     (answer,) = (each for each in profile.larger_caches if each.level == "l2")

@@ -6,6 +6,8 @@ from handmade import FAULT, WITH_WARPS, profile, site
 from msgspec.structs import replace
 
 from linefill import report
+from linefill.model.optimization import Optimization, Step
+from linefill.model.sequence import SequenceComparison, SequenceTrial
 from linefill.model.study import Comparison
 from linefill.report.html import lanes
 from linefill.report.html.listing import Listing
@@ -163,6 +165,41 @@ def test_a_launch_of_a_sequence_has_an_address(visit):
     again = visit(report.to_html(handmade.ranking())).page
     again.goto(page.url)
     assert again.inner_text("details.launch[open] summary > span") == "scan.toml"
+    assert again.locator("details.launch[open] .source .chip").count()
+
+
+def test_the_fastest_sequence_is_marked_and_one_with_a_fault_is_not_it(visit):
+    whole = handmade.ranking()
+    faulty = replace(whole.trials[0], profile=profile(faults=(FAULT,)))
+    wholes = {
+        "old": replace(whole, time_ns=4 * whole.time_ns),
+        "new": whole,
+        "wrong": replace(whole, time_ns=whole.time_ns / 4, trials=(faulty,)),
+    }
+    entries = tuple(SequenceTrial(label=name, device="h100", sequence=each) for name, each in wholes.items())
+    page = visit(report.to_html(SequenceComparison(trials=(), sequences=entries))).page
+    assert page.inner_text(".bar.best").startswith("new fastest")
+    assert page.inner_text(".verdict").startswith("wrong on h100 has a fault.")
+    assert "(wrong" not in page.inner_text(".verdict")
+    assert page.locator("[data-label=speed]").last.inner_text() == "?"
+
+
+def test_a_picture_of_a_wide_warp_fits_a_screen(visit):
+    wide = site(example_addresses=tuple(range(0, 128 * 4096, 4096)))
+    panel = visit(report.to_html(profile(sites=(wide,), findings=()))).page.locator(".panel:visible")
+    assert panel.locator(".cache-line").count() == 32 and "the first 32 of 128" in panel.inner_text()
+
+
+def test_an_optimization_shows_the_time_before_and_after(visit):
+    step = Step(id="widen", message="Widened.", speedup=2, assumes=())
+    result = Optimization(
+        speedup=2, before=profile(), after=profile(time_ns=75_000), steps=(step,), source="", diff="",
+        host=("Call clEnqueueMapBuffer, or pass --device-set clock_mhz=N.",), checks=(), notes=(),
+    )  # fmt: skip
+    page = visit(report.to_html(result)).page
+    before, after = (bar.bounding_box()["width"] for bar in page.locator(".bar .time").all())
+    assert before == pytest.approx(2 * after, abs=1)
+    assert page.locator("li code").all_inner_texts() == ["clEnqueueMapBuffer", "--device-set clock_mhz=N"]
 
 
 def test_each_device_has_its_own_scale_and_winner_and_a_fault_has_no_bar(visit):

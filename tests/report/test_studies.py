@@ -65,6 +65,22 @@ def test_long_names_are_never_cut():
     assert f"{names[1]} 1 µs tie 1.00x" in text
 
 
+def test_only_a_name_that_does_not_fit_stands_above_its_figures():
+    names = ["short.toml", f"{'long/' * 8}launch.toml"]
+    lines = report.to_text(Comparison(trials=tuple(trial(1000, name) for name in names)), 80).splitlines()
+    heading, short, long, figures = lines[3:7]
+    assert short.startswith(names[0]) and long == names[1]
+    assert heading.index("time") + 4 == short.index("1 µs") + 4 == figures.index("1 µs") + 4
+
+
+def test_a_first_name_heads_its_rows_where_both_names_do_not_fit():
+    names, devices = [f"{'long/' * 5}{n}.toml" for n in (1, 2)], ["mali-t760-mp4", "h100"]
+    trials = tuple(trial(1000, name, device) for name in names for device in devices)
+    lines = report.to_text(Comparison(trials=trials), 80).splitlines()
+    at = lines.index(names[0])
+    assert [line.split()[0] for line in lines[at : at + 6]] == [names[0], *devices, names[1], *devices]
+
+
 def test_a_sweep_plots_a_curve_for_each_other_value():
     lines = report.to_text(handmade.sweep()).splitlines()
     assert "Time (log scale) against device.l2.size_bytes" in lines

@@ -25,7 +25,7 @@ def test_a_tiled_loop_with_no_guard_tests_nothing_and_has_short_lines():
 @pytest.mark.parametrize(
     ("before", "name"),
     [
-        ("void other(global int *p) { int tile = *p; p[1] = tile; }\n", "tile"),
+        ("void other(global int *p) { int tile = *p; p[1] = tile; } // a tile\n", "tile"),
         ("void other(global int *p) {\n#define tile 1\n*p = tile; }\n", "tile_2"),
         ("int tile(int p) { return p; }\n", "tile_2"),
     ],

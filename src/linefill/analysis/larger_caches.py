@@ -5,7 +5,7 @@ from dataclasses import replace
 from linefill.analysis.cache_traffic import CacheTraffic, cache_traffic
 from linefill.analysis.findings import misses
 from linefill.analysis.findings.evidence import Evidence
-from linefill.analysis.findings.gains import REPORTED_GAIN, Saving, estimate
+from linefill.analysis.findings.gains import REPORTED_GAIN, Gain, Saving, estimate
 from linefill.model.levels import CACHE_NAMES, LargerCache, Level, MissCurve
 from linefill.model.quantities import bytes_text
 
@@ -14,7 +14,7 @@ NO_GAIN = 1.05
 FULL, GAIN_IF_NOT_FULL = 0.9, 1.25
 MOST_OF_GAIN = 0.85  # of the bytes that the largest size would save
 FEW_BYTES = 0.05  # of the traffic
-FEW_SETS_LINES = 8  # a stride that is a multiple of this many lines reaches one set in as many, or fewer
+FEW_SETS_LINES = 2  # a stride that is a multiple of this many lines reaches one set in as many, or fewer
 DOUBLINGS_NAMED = 2  # when no size saves any
 
 
@@ -35,12 +35,13 @@ def _answer(evidence: Evidence, curve: MissCurve) -> LargerCache:
         at = min(own + DOUBLINGS_NAMED, len(spared) - 1)
     likely = _savings(evidence, level, traffic, reads[own] - reads[at], writes[own] - writes[at])
     sure_part = _part_of_waiting(evidence, level)
-    speedup = _speedup(evidence, [replace(each, waiting=each.waiting * sure_part) for each in likely])
+    speedup = _gain(evidence, [replace(each, waiting=each.waiting * sure_part) for each in likely]).likely
     is_full = evidence.profile.utilisation["dram" if level == "l2" else "l2"] >= FULL
-    helps: bool | None = speedup >= (REPORTED_GAIN if is_full else GAIN_IF_NOT_FULL)
-    if not helps and _speedup(evidence, _most_savings(evidence, level, traffic, at)) >= NO_GAIN:
+    helps: bool | None = bool(speedup >= (REPORTED_GAIN if is_full else GAIN_IF_NOT_FULL))
+    most = _gain(evidence, _most_savings(evidence, level, traffic, at))
+    if not helps and (most.likely >= NO_GAIN or most.hoped >= REPORTED_GAIN):
         helps = None
-    if helps and _may_conflict(evidence, level, traffic):
+    if helps and (_may_conflict(evidence, level, traffic) or _may_crowd_l1(evidence, level)):
         helps = None
     return LargerCache(
         level=level,
@@ -73,6 +74,8 @@ def _message(evidence: Evidence, level: Level, traffic: CacheTraffic, at: int, h
         doubt = f"{same}, going by the curve, but that cannot rule out a gain"
     elif now - moved[traffic.own] > moved[traffic.own] - moved[at] or _may_conflict(evidence, level, traffic):
         doubt = f"{change}, but only without conflicts, and more room need not end those"
+    elif _may_crowd_l1(evidence, level):
+        doubt = f"{change}, but threads that wait less may evict each other's lines from the L1"
     else:
         doubt = f"{change}, but the estimate shows no clear gain in time"
     return f"Perhaps. {doubt}. `linefill sweep` can simulate it."
@@ -93,8 +96,16 @@ def _may_conflict(evidence: Evidence, level: Level, traffic: CacheTraffic) -> bo
     return cache.set_index != "scattered" and 2 * misses.count(apart, level, "capacity") > lost
 
 
-def _speedup(evidence: Evidence, savings: list[Saving]) -> float:
-    return float(estimate(evidence, savings, reach="caches").likely)
+def _may_crowd_l1(evidence: Evidence, level: Level) -> bool:
+    """Without warps, a slow DRAM lets few threads run at once. All together, their lines overflow the L1."""
+    l1 = evidence.device.l1
+    own_lines = sum(a.walks and abs(a.strides.by_item[0] or 0) >= l1.line_bytes for a in evidence.accesses)
+    in_use_bytes = own_lines * evidence.profile.occupancy.threads_per_core * l1.line_bytes
+    return level == "l2" and evidence.kernel.warp_width == 1 and in_use_bytes > l1.size_bytes
+
+
+def _gain(evidence: Evidence, savings: list[Saving]) -> Gain:
+    return estimate(evidence, savings, reach="caches")
 
 
 def _part_of_waiting(evidence: Evidence, level: Level) -> float:

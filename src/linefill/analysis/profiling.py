@@ -53,7 +53,7 @@ def profile_launch(
     simulation = simulate(kernel, launch, device, settings, progress, known_schedule=known_schedule)
     simulation, summary = with_shared_stores(simulation), _device_summary(device, simulation)
     bottleneck = bottleneck_of(simulation.utilisation)
-    sites = site_profiles(simulation, bottleneck)
+    sites = site_profiles(simulation, bottleneck, device)
     arithmetic, texts = arithmetic_profiles(simulation, device), kernel.inlined.sources
     totals = _totals(simulation, sites, summary)
     dram_bytes = totals.own_dram_bytes
@@ -69,6 +69,7 @@ def profile_launch(
         time_ns=round(simulation.time_ns, 1),
         untimed=_EMPTIED if hidden_faults else _STOPPED if is_stopped else "",
         launch_overhead_ns=device.opencl.launch_overhead_ns,
+        kernel_overhead_ns=device.dispatch.kernel_overhead_ns,
         bottleneck=bottleneck,
         utilisation={unit: round(share, 4) for unit, share in simulation.utilisation.items()},
         operations_per_byte=totals.float_operations / dram_bytes if dram_bytes else None,
@@ -106,6 +107,7 @@ def _device_summary(device: Device, simulation: Counters) -> DeviceSummary:
         sector_bytes=device.l1.sector_bytes,
         cache_line_bytes=device.l1.line_bytes,
         l1_bytes=simulation.residency.l1_bytes,
+        has_l1=device.has_l1,
         l2_bytes=device.l2.size_bytes,
         local_dedicated=device.local.dedicated,
         local_banks=device.local.banks,

@@ -1,11 +1,12 @@
 """Each access's metrics, and its share of the time."""
 
+from linefill.model.device import Device
 from linefill.model.kernel import Site
 from linefill.model.profile import Bottleneck, Misses, SiteProfile
 from linefill.simulator import Counters, SiteCounts
 
 
-def site_profiles(simulation: Counters, bottleneck: Bottleneck) -> tuple[SiteProfile, ...]:
+def site_profiles(simulation: Counters, bottleneck: Bottleneck, device: Device) -> tuple[SiteProfile, ...]:
     """In the order of the kernel's sites."""
     kernel = simulation.kernel
     data_dependent = {
@@ -15,7 +16,8 @@ def site_profiles(simulation: Counters, bottleneck: Bottleneck) -> tuple[SitePro
         if instruction.access and instruction.access.data_dependent
     }
     loads = [
-        _load(site, counts, bottleneck) for site, counts in zip(kernel.sites, simulation.sites, strict=True)
+        _load(site, counts, bottleneck, device)
+        for site, counts in zip(kernel.sites, simulation.sites, strict=True)
     ]
     total = sum(loads) or 1
     merged: list[set[int]] = [set() for _ in kernel.sites]
@@ -29,15 +31,18 @@ def site_profiles(simulation: Counters, bottleneck: Bottleneck) -> tuple[SitePro
     )
 
 
-def _load(site: Site, counts: SiteCounts, bottleneck: Bottleneck) -> float:
+def _load(site: Site, counts: SiteCounts, bottleneck: Bottleneck, device: Device) -> float:
     """What the access puts on the bottleneck, or else how long warps wait for it."""
     through_texture = site.space == "image" and site.kind == "load"
+    is_shared = device.texture is None  # images then take turns with buffers at the L1's tags
+    in_pipe = counts.pipe_cycles * (is_shared or not through_texture)
+    is_banked = site.space == "local" and device.local.dedicated
     loads = {
         "dram": counts.dram_cycles,
         "l2": counts.l2_cycles,
-        "l1": counts.pipe_cycles,
-        "local": counts.pipe_cycles,
-        "texture": counts.pipe_cycles * through_texture,
+        "l1": in_pipe,
+        "local": in_pipe,
+        "texture": counts.pipe_cycles * (through_texture or (is_shared and not is_banked)),
         "atomics": counts.atomic_cycles,
     }
     return loads.get(bottleneck, counts.waiting_cycles)

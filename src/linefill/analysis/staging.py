@@ -15,11 +15,13 @@ from linefill.analysis.findings.local_staging import (
     staging_savings,
 )
 from linefill.analysis.findings.uncoalesced import is_scattered
-from linefill.ir.opcodes import CONVERSIONS
+from linefill.analysis.verdict import MAIN_SHARE
+from linefill.ir.analyses.def_use import reached
+from linefill.ir.opcodes import CONVERSIONS, Opcode
 from linefill.model.profile import BufferProfile
 from linefill.model.quantities import bytes_text, figures
 
-REREAD = 1.5  # reads of each byte by a group, from which it counts as reread
+ONCE, REREAD = 1.05, 1.5  # reads of each byte by a group, up to which it is read once, and from which reread
 
 
 def with_staging(evidence: Evidence) -> tuple[BufferProfile, ...]:
@@ -50,9 +52,12 @@ def _remark(evidence: Evidence, buffer: BufferProfile, is_copied: bool) -> str:
     if any(scatter_causes.suits_a_copy(evidence, access) for access in gathers):
         return "read at scattered places, which the banks serve sooner, so a copy in __local could pay."
     if buffer.group_reuse < REREAD:
+        once = "read once by a group" if buffer.group_reuse < ONCE else "hardly reread by a group"
+        if _reaches_local(evidence, loads):
+            return f"{once}, which already keeps in __local what it needs again."
         if _could_reorder(evidence, loads):
-            return "read once by a group, so a copy in __local could pay only by putting accesses in order."
-        return "read once by a group, so a copy in __local cannot pay."
+            return f"{once}, so a copy in __local could pay only by putting accesses in order."
+        return f"{once}, so a copy in __local cannot pay."
     if any(map(evidence.overlaps_a_write, loads)):
         return (
             "reread by a group, but it shares memory with an argument that is written: a copy could go stale."
@@ -67,12 +72,16 @@ def _remark(evidence: Evidence, buffer: BufferProfile, is_copied: bool) -> str:
     if len(loads) < len(own):
         return "reread and also written by a group; private variables or __local could hold it meanwhile."
     if buffer.group_reuse < LEAST_REUSE:
-        return "reread too few times by a group for a copy in __local to pay; the L1 serves it."
+        cache = "L1" if device.has_l1 else "L2"
+        return f"reread too few times by a group for a copy in __local to pay; the {cache} serves it."
     # Buffers that are read together pay together.
     savings = [saving for other in evidence.profile.buffers for saving in staging_savings(evidence, other)]
     pays = evidence.copy_pays.get(buffer.name, staging_gain(evidence, savings) is not None)
     if share_of(evidence, savings, "pipe") < 0 and not pays:
         return "reread by a group, but __local would serve those loads more slowly on this device."
+    is_blamed = sum(access.site.time_share for access in loads) >= MAIN_SHARE
+    if not pays and is_blamed and evidence.profile.bottleneck not in ("arithmetic", "dispatch"):
+        return "reread by a group, but a copy in __local would save too little of what limits the kernel."
     if not pays:
         return (
             "reread by a group, but those loads do not limit the kernel: a copy in __local would gain little."
@@ -85,6 +94,22 @@ def _remark(evidence: Evidence, buffer: BufferProfile, is_copied: bool) -> str:
 
 def _cause(evidence: Evidence, access: Access) -> scatter_causes.Advice | None:
     return scatter_causes.cause_of(evidence, access) if is_scattered(evidence, access) else None
+
+
+def _reaches_local(evidence: Evidence, loads: list[Access]) -> bool:
+    """Whether a value that is stored in __local is made from these loads."""
+    definitions = evidence.def_use.definitions
+    stored = [
+        store.operands[0].name or ""
+        for access in evidence.accesses
+        for _, store in access.instructions
+        if access.site.space == "local" and store.opcode is Opcode.STORE
+    ]
+    behind = reached(
+        stored, lambda n: definitions[n].inputs if n in definitions and not definitions[n].access else ()
+    )
+    loaded = {id(load) for access in loads for _, load in access.instructions}
+    return any(id(definitions.get(name)) in loaded for name in behind)
 
 
 def _could_reorder(evidence: Evidence, loads: list[Access]) -> bool:

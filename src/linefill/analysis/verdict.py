@@ -3,12 +3,14 @@
 from collections import defaultdict
 from pathlib import PurePath
 
-from linefill.model.profile import Bottleneck, Profile, Unit
+from linefill.model.profile import Profile
 from linefill.model.quantities import bytes_text, counted, percent_text, rate_text, time_range_text, time_text
+from linefill.model.units import PIPE, Bottleneck, Unit, loads_of
 
 BUSY = 0.6  # with no unit this near its limit, the time goes on waiting
 MAIN_SHARE = 0.4  # an access with this much of the time is named
 MUCH_LOST = 0.15  # of DRAM's busy time, for its cause to be named
+NOTICEABLE = 0.01
 CLOSE = 0.85  # of the bottleneck's load, for a second unit to be named
 UNIT_NOUNS = {
     "dram": "DRAM",
@@ -20,14 +22,11 @@ UNIT_NOUNS = {
     "atomics": "The atomic unit",
     "dispatch": "Dispatch",
 }
-PIPE: set[Unit] = {"l1", "local"}
 KIND_NOUNS = {"load": "load of", "store": "store to", "atomic": "atomic on"}
 
 
 def bottleneck_of(utilisation: dict[Unit, float]) -> Bottleneck:
-    shares = dict(utilisation)
-    # The L1 and dedicated local memory take turns in one pipe.
-    shares["l1" if shares["l1"] >= shares["local"] else "local"] = shares["l1"] + shares["local"]
+    shares = loads_of(utilisation)
     unit = max(shares, key=shares.__getitem__)
     return unit if shares[unit] >= BUSY else "latency"
 
@@ -36,10 +35,10 @@ def verdict(profile: Profile) -> str:
     if not profile.is_sound:
         return _fault_verdict(profile)
     likely = f" ({time_range_text(profile.time_range_ns)})" if profile.time_range_ns else ""
-    sentences = [
-        f"{profile.launch.kernel} takes about {time_text(profile.time_ns)}{likely}, "
-        f"limited by {_limit(profile)}."
-    ]
+    takes = f"{profile.launch.kernel} takes about {time_text(profile.time_ns)}{likely},"
+    if profile.is_short:
+        takes += f" of which an empty kernel would take {time_text(profile.kernel_overhead_ns)}. The rest is"
+    sentences = [f"{takes} limited by {_limit(profile)}."]
     costliest = max(profile.sites, key=lambda site: site.time_share, default=None)
     if (
         costliest
@@ -57,9 +56,9 @@ def verdict(profile: Profile) -> str:
     if profile.bottleneck == "arithmetic" and share >= MAIN_SHARE:
         sentences.append(f"Line {line} makes {percent_text(share)} of it.")
     if second := _close_second(profile):
-        sentences.append(
-            f"{UNIT_NOUNS[second]} is close behind, at {percent_text(profile.utilisation[second])}."
-        )
+        noun = "The load/store unit" if _shares_pipe(profile, second) else UNIT_NOUNS[second]
+        share = min(loads_of(profile.utilisation)[second], 1)
+        sentences.append(f"{noun} is close behind, at {percent_text(share)}.")
     if profile.launch_overhead_ns > profile.time_ns:
         sentences.append(
             f"Launching it costs the driver more: about {time_text(profile.launch_overhead_ns)}."
@@ -90,23 +89,35 @@ def _costliest_line(profile: Profile) -> tuple[str, float]:
 def _close_second(profile: Profile) -> Unit | None:
     if profile.bottleneck == "latency":
         return None
-    loads, same = profile.utilisation, {profile.bottleneck} | (PIPE if profile.bottleneck in PIPE else set())
+    loads = loads_of(profile.utilisation)
+    same = PIPE if profile.bottleneck in PIPE else (profile.bottleneck,)
     second = max((unit for unit in loads if unit not in same), key=loads.__getitem__)
-    return second if loads[second] >= max(CLOSE * sum(loads[unit] for unit in same), BUSY) else None
+    return second if loads[second] >= max(CLOSE * loads[profile.bottleneck], BUSY) else None
+
+
+def _shares_pipe(profile: Profile, unit: Unit) -> bool:
+    return unit in PIPE and min(profile.utilisation[each] for each in PIPE) >= NOTICEABLE
 
 
 def _limit(profile: Profile) -> str:
     if profile.bottleneck == "latency":
         return f"waiting: {_why_it_waits(profile)}"
-    totals, busy = profile.totals, percent_text(profile.utilisation[profile.bottleneck])
+    totals, busy = profile.totals, percent_text(min(loads_of(profile.utilisation)[profile.bottleneck], 1))
+    if _shares_pipe(profile, profile.bottleneck):
+        l1, local = (percent_text(profile.utilisation[unit]) for unit in PIPE)
+        cached = "the L1" if profile.device.has_l1 else "buffers"
+        return f"the load/store unit, which is {busy} busy: {local} with local memory and {l1} with {cached}"
     dram_bytes = totals.dram_read_bytes + totals.dram_write_bytes
-    dram_rate = rate_text(dram_bytes, profile.time_ns)
+    dram_rate = "" if profile.is_short else f" ({rate_text(dram_bytes, profile.time_ns)})"
     l2_bytes = bytes_text(totals.l2_read_bytes + totals.l2_write_bytes)
+    above, cause = (
+        ("L1s", "the L1, which keeps") if profile.device.has_l1 else ("cores", "requests, which keep")
+    )
     limits = {
-        "dram": f"DRAM, which is {busy} busy moving {bytes_text(dram_bytes)} ({dram_rate})",
-        "l2": f"the L2 cache, which is {busy} busy exchanging {l2_bytes} with the L1s",
-        "l1": f"the L1, which keeps the load/store unit {busy} busy{_also(profile, 'local', 'local memory')}",
-        "local": f"local memory, which keeps the load/store unit {busy} busy{_also(profile, 'l1', 'the L1')}",
+        "dram": f"DRAM, which is {busy} busy moving {bytes_text(dram_bytes)}{dram_rate}",
+        "l2": f"the L2 cache, which is {busy} busy exchanging {l2_bytes} with the {above}",
+        "l1": f"{cause} the load/store unit {busy} busy",
+        "local": f"local memory, which keeps the load/store unit {busy} busy",
         "texture": f"the texture unit, which is {busy} busy",
         "arithmetic": f"arithmetic, not memory: the pipes are {busy} busy",
         "atomics": "atomics, which queue for the same few cache lines",
@@ -115,17 +126,12 @@ def _limit(profile: Profile) -> str:
     return limits[profile.bottleneck]
 
 
-def _also(profile: Profile, unit: Unit, name: str) -> str:
-    share = profile.utilisation[unit]
-    return f" ({name} takes {percent_text(share)} more)" if share >= 0.05 else ""
-
-
 def _why_it_waits(profile: Profile) -> str:
     groups, cores = profile.launch.groups, profile.device.cores
     if groups < cores:
         return f"with {counted(groups, 'work-group')}, it leaves {counted(cores - groups, 'core')} idle"
     threads, busiest = (
         counted(profile.occupancy.threads_per_core, "thread"),
-        max(profile.utilisation.values()),
+        max(loads_of(profile.utilisation).values()),
     )
     return f"with {threads} on a core, no unit is more than {percent_text(busiest)} busy"

@@ -285,5 +285,10 @@ class Device(Part, frozen=True, kw_only=True):
     provenance: dict[str, Provenance]  # by dotted parameter name: "l2.size_bytes"
 
     @property
+    def has_l1(self) -> bool:
+        """A device file stands in for a missing L1 with one that cannot hold a warp's request."""
+        return self.l1.size_bytes >= self.warp_width * self.l1.max_access_bytes
+
+    @property
     def widest_warp(self) -> int:
         return min(self.warp_width * (2 if self.compiler.double_warp_registers else 1), MAX_WARP_WIDTH)

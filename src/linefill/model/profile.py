@@ -9,73 +9,16 @@ from linefill.model.finding_ids import POSSIBLE_FAULT
 from linefill.model.kernel import AccessKind, Location, Space
 from linefill.model.levels import DramTime, Eviction, LargerCache, Level, MissCurve, Misses
 from linefill.model.record import Record, Result
+from linefill.model.summaries import DeviceSummary, LaunchSummary, OccupancySummary, Sample
+from linefill.model.units import Bottleneck, Unit
 
 SCHEMA = 1
+MUCH_OVERHEAD = 0.2
 
-Unit = Literal["dram", "l2", "l1", "local", "texture", "arithmetic", "atomics", "dispatch"]
-Bottleneck = Literal[Unit, "latency"]
 ArithmeticKind = Literal[
     "float", "double", "integer", "division", "function", "conversion", "address", "request", "control"
 ]
-Size = Annotated[int, Meta(ge=1, le=1 << 20)]  # reports divide by it, or draw that many things
 Factor = Annotated[float, Meta(ge=1e-6, le=1e6)]
-
-
-class DeviceSummary(Record, frozen=True, kw_only=True):
-    id: str
-    name: str
-    checked: bool
-    checked_how: str
-    architecture: str = ""
-    time_error_how: str = ""  # a sentence on where the model's own error was measured
-    cores: Size
-    warp_width: Size
-    sector_bytes: Size
-    cache_line_bytes: Size
-    l1_bytes: int  # what is left for caching in this launch
-    l2_bytes: int
-    local_dedicated: bool
-    local_banks: Size
-    local_bank_bytes: Size
-    max_access_bytes: int  # the widest access of one lane
-    dram_gigabytes_per_second: float
-    peak_gigaflops: float
-    texture_cache_bytes: int = 0  # 0 where images go through the L1
-    local_row_lanes: int = 0  # 0 where each bank has an address of its own
-    overrides: dict[str, str] = field(default_factory=dict)  # device parameters that the user set
-
-
-class LaunchSummary(Record, frozen=True, kw_only=True):
-    name: str
-    file: str
-    kernel: str
-    global_size: tuple[int, ...] = field(name="global")
-    local_size: tuple[int, ...] = field(name="local")
-    offset: tuple[int, ...]
-    params: dict[str, int | float]
-    groups: int
-    warm: bool
-    in_sequence: bool = False  # it starts with what earlier commands left in the L2
-
-
-class Sample(Record, frozen=True, kw_only=True):
-    """How much of the launch was simulated; the rest is extrapolated."""
-
-    groups: int
-    cores: int
-    share: float  # of the launch's instructions
-
-
-class OccupancySummary(Record, frozen=True, kw_only=True):
-    threads_per_core: int
-    groups_per_core: int
-    limited_by: Literal["threads", "groups", "registers", "local memory", "launch size"]
-    max_threads_per_core: Size
-    registers: int
-    registers_estimated: bool
-    local_bytes_per_group: int
-    private_bytes_per_item: int
-    waves: float
 
 
 class Totals(Record, frozen=True, kw_only=True):
@@ -259,8 +202,9 @@ class Profile(Result, frozen=True, kw_only=True):
     doubts: tuple[Doubt, ...] = ()  # the guesses that decide the time
     sensitivities: tuple[Sensitivity, ...] = ()  # all that the range is made of, the largest first
     launch_overhead_ns: float
+    kernel_overhead_ns: float = 0  # the part of `time_ns` that an empty kernel takes too
     bottleneck: Bottleneck
-    utilisation: dict[Unit, float]  # each unit's share of its limit, 0 to 1
+    utilisation: dict[Unit, float]  # each unit's share of its limit in the rest of the time, 0 to 1
     operations_per_byte: float | None  # float operations over DRAM bytes; None with no such bytes
     dram_time: DramTime | None = None
     occupancy: OccupancySummary
@@ -282,6 +226,11 @@ class Profile(Result, frozen=True, kw_only=True):
     def possible_faults(self) -> tuple[Finding, ...]:
         """They did happen with this launch's made-up data, so it must not go to a real device."""
         return tuple(finding for finding in self.findings if finding.id == POSSIBLE_FAULT)
+
+    @property
+    def is_short(self) -> bool:
+        """Whether so much of its time is any kernel's that the units' shares mislead unless that is said."""
+        return self.kernel_overhead_ns >= MUCH_OVERHEAD * self.time_ns > 0
 
     @property
     def is_sound(self) -> bool:

@@ -7,6 +7,7 @@ from linefill.model.profile import ArithmeticProfile, DeviceSummary, Profile
 from linefill.model.quantities import count_text, percent_text
 
 LEAST_SHARE = 0.005  # for a kind to be named
+LEAST_REST = 0.02
 MOST_KINDS = 3
 FULL_LANES = 0.9
 
@@ -41,7 +42,14 @@ def _summed(file: str, source_line: int, rows: list[ArithmeticProfile]) -> LineC
 
 def kinds_text(line: LineCost) -> str:
     named = [(kind, share) for kind, share in line.kinds[:MOST_KINDS] if share >= LEAST_SHARE]
+    if (rest := line.share - sum(share for _, share in named)) >= LEAST_REST and named:
+        named.append(("other", rest))
     return ", ".join(f"{kind} {percent_text(share)}" for kind, share in named or line.kinds[:1])
+
+
+def _lanes(line: LineCost) -> float:
+    """A few idle lanes at an edge are not worth a ">99%"."""
+    return line.active_lanes if line.active_lanes < FULL_LANES else round(line.active_lanes, 2)
 
 
 def idle_text(line: LineCost) -> str:
@@ -53,5 +61,5 @@ def headings(device: DeviceSummary) -> tuple[str, ...]:
 
 
 def cells(line: LineCost, device: DeviceSummary) -> tuple[str, ...]:
-    lanes = [percent_text(round(line.active_lanes, 2))] if device.warp_width > 1 else []
+    lanes = [percent_text(_lanes(line))] if device.warp_width > 1 else []
     return count_text(line.instructions), *lanes, percent_text(line.share)

@@ -11,7 +11,7 @@ def range_sentence(profile: Profile) -> str:
         return "It was saved without a range."
     return (
         f"{time_range_text(profile.time_range_ns)} should hold the real time four times in five. "
-        f"It allows {factor_text(model.if_higher)} for the model's own error. {profile.device.time_error_how}"
+        f"The model's own error is taken as {factor_text(model.if_higher)}. {profile.device.time_error_how}"
     )
 
 

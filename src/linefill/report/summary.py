@@ -1,12 +1,13 @@
 """What the terminal and HTML reports both say about a whole launch, in the device's own terms."""
 
+from collections.abc import Iterator
+
 from linefill.model.finding_ids import POSSIBLE_FAULT
 from linefill.model.profile import (
     BufferProfile,
     Finding,
     Misses,
     Profile,
-    RemovedAccess,
 )
 from linefill.model.quantities import (
     bytes_text,
@@ -17,6 +18,7 @@ from linefill.model.quantities import (
     shape_text,
     time_text,
 )
+from linefill.model.units import PIPE, loads_of
 
 UNIT_NAMES = {
     "dram": "DRAM",
@@ -71,7 +73,8 @@ def gain_text(finding: Finding) -> str:
     gain = factor_text(finding.speedup)
     text = f"{gain} faster, simulated" if finding.speedup_kind == "simulated" else f"at most {gain}, a bound"
     if finding.estimated_speedup:
-        text = f"about {factor_text(finding.estimated_speedup)}, estimated; at most {gain}"
+        likely = factor_text(finding.estimated_speedup)
+        text = f"about {likely}, estimated; {'no more' if likely == gain else f'at most {gain}'}"
     if finding.rests_on:
         return f"{text}; rests on a guess at {finding.rests_on}"
     return f"{text}; too close to call" if finding.tie else text
@@ -96,20 +99,31 @@ def causes_text(misses: Misses) -> str:
 
 def busy_units(profile: Profile) -> list[tuple[str, float]]:
     """Each unit that the kernel uses and its share of its limit, the busiest first."""
-    return sorted(
-        ((unit, share) for unit, share in profile.utilisation.items() if share), key=lambda u: -u[1]
-    )
+    loads = loads_of(profile.utilisation)
+    ranks = loads | dict.fromkeys(PIPE, max(loads.get(unit, 0) for unit in PIPE))
+    used = [(unit, share) for unit, share in profile.utilisation.items() if share]
+    return [(unit, share) for unit, share in sorted(used, key=lambda pair: (-ranks[pair[0]], -pair[1]))]
 
 
-def latency_sentence(profile: Profile) -> str:
-    waiting = "threads" if profile.device.warp_width == 1 else "warps"
-    return f"No unit is full: the time goes on {waiting} that wait."
+def share_sentences(profile: Profile) -> Iterator[str]:
+    """What the units' shares need, to be read rightly."""
+    if all(profile.utilisation.get(unit) for unit in PIPE):
+        both = percent_text(min(sum(profile.utilisation[unit] for unit in PIPE), 1))
+        yield f"The L1 and local memory take turns in the load/store unit, which is {both} busy."
+    if profile.is_short:
+        rest_ns = max(profile.time_ns - profile.kernel_overhead_ns, 0)
+        yield f"The shares are of {time_text(rest_ns)}, the time beyond an empty kernel's."
+    if profile.bottleneck == "latency":
+        waiting = "threads" if profile.device.warp_width == 1 else "warps"
+        yield f"No unit is full: the time goes on {waiting} that wait."
 
 
 def cost_text(profile: Profile) -> str:
     """What an access's cost is a share of."""
     if profile.bottleneck in ("arithmetic", "dispatch", "latency"):
         return "the waiting for memory"
+    if profile.bottleneck in PIPE:
+        return "the load/store unit's time"
     return f"the load on {UNIT_NAMES[profile.bottleneck]}"
 
 
@@ -174,7 +188,13 @@ def staging_sentences(profile: Profile) -> list[str]:
     return [f"{', '.join(buffers)}: {remark}" for remark, buffers in names.items()]
 
 
-def removed_text(access: RemovedAccess) -> str:
-    how = "removed" if access.how == "removed" else "moved out of its loop"
-    place = place_text(access.file, access.source_line, access.column)
-    return f"{place}: the {access.kind} of {access.buffer} was {how}"
+def removed_sentences(profile: Profile) -> list[str]:
+    """A place in the kernel's own file goes without its name."""
+    sentences = []
+    for access in profile.removed:
+        how = "removed" if access.how == "removed" else "moved out of its loop"
+        place = place_text(access.file, access.source_line, access.column)
+        if access.file == profile.launch.file and access.source_line:
+            place = f"Line {access.source_line}, column {access.column}"
+        sentences.append(f"{place}: the {access.kind} of {access.buffer} was {how}")
+    return list(dict.fromkeys(sentences))

@@ -49,7 +49,13 @@ def cache_sentences(profile: Profile) -> Iterator[str]:
         causes = causes_text(sum_misses(site.l1_misses for site in loads))
         each = ", ".join(f"{space} {percent_text(hit_rate(profile, 'l1', space) or 0)}" for space in spaces)
         hits = f"{percent_text(rate)} hits" + f" ({each})" * (len(spaces) > 1)
-        yield f"L1 ({bytes_text(device.l1_bytes)}): {hits}; misses: {causes}."
+        if device.has_l1:
+            yield f"L1 ({bytes_text(device.l1_bytes)}): {hits}; misses: {causes}."
+        else:
+            yield (
+                "Buffers have no L1 cache here, and L1 stands for the path to the L2. Loads hit in it only "
+                f"on a line that was fetched just before: {hits}."
+            )
     if totals.l2_read_bytes:
         yield f"L2 ({bytes_text(device.l2_bytes)}) misses: {causes_text(totals.l2_misses)}."
 
@@ -84,19 +90,35 @@ def local_sentence(profile: Profile) -> str:
     )
 
 
+def _served_by_system_cache(profile: Profile) -> int:
+    if not (profile.dram_time and profile.dram_time.system_cache_ns):
+        return 0
+    missed = sum(cache.simulated_read_bytes for cache in profile.larger_caches if cache.level == "l2")
+    served = missed - profile.totals.dram_read_bytes
+    return served if served > LEAST_LOSS * missed else 0
+
+
+def dirty_sentence(profile: Profile) -> str:
+    if not (dirty_bytes := profile.totals.dirty_bytes_left):
+        return ""
+    text = f"{bytes_text(dirty_bytes)} of writes are still in the caches at the end."
+    if time := profile.dram_time:
+        text += f" They take DRAM at least {time_text(time.deferred_ns)} after the kernel."
+    return text
+
+
 def sentences(profile: Profile, with_local: bool = True) -> Iterator[str]:
     """What the three links leave out."""
     totals = profile.totals
+    if served := _served_by_system_cache(profile):
+        yield f"The system cache serves {bytes_text(served)} more of the L2's reads, in DRAM's place."
     if totals.inherited_write_bytes:
         yield (
             f"Of the writes to DRAM, {bytes_text(totals.inherited_write_bytes)} were left in the L2 by the "
             "run before. A cold launch has none of those."
         )
     if totals.dirty_bytes_left:
-        text = f"{bytes_text(totals.dirty_bytes_left)} of writes are still in the caches at the end."
-        if time := profile.dram_time:
-            text += f" They take DRAM at least {time_text(time.deferred_ns)} after the kernel."
-        yield text
+        yield dirty_sentence(profile)
     if with_local and totals.local_bytes:
         yield local_sentence(profile)
     if totals.texture_bytes:

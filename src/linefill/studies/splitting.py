@@ -154,5 +154,5 @@ def _limits(whole: Profile, balanced: Timed, best: Timed) -> Iterator[str]:
     elif saved_ns > 0 and len(balanced) > 1:
         yield f"A split would save {time_text(saved_ns)}, but a second launch costs the driver about {cost}."
     if any(profile.bottleneck == "dram" for _, profile in balanced):
-        yield "DRAM limits this launch, and more cores bring no more of it."
+        yield "Once it is split, DRAM sets the pace, and more cores bring no more of it."
     yield "The core groups are assumed to share one group's DRAM bandwidth, in proportion to their work."

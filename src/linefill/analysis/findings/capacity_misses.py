@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from math import log2
 
 from linefill.analysis.findings import misses
 from linefill.analysis.findings.evidence import Access, Evidence
@@ -15,6 +16,7 @@ from linefill.model.quantities import bytes_text, percent_text
 ID = "capacity-misses"
 MOST_COMPULSORY = 0.4  # of a written buffer's DRAM traffic; the rest moves lines a second time
 WITHIN_REACH = 4  # a working set of up to this many times the cache's size nearly fits
+ABOUT_ONCE = 1.25
 LEAST_SHARE = 0.4  # of the misses at a level
 # Findings whose own fix shrinks the working set.
 CAUSES = ("uncoalesced", "local-size", "local-staging", "private-memory", "image-reads", "image-candidate")
@@ -76,14 +78,22 @@ def _reloaded(evidence: Evidence) -> Iterator[Finding]:
             if 4 * misses.misses_of(a, level).capacity >= misses.misses_of(main, level).capacity
         ]
         again = bytes_text(lost * getattr(evidence.device, level).sector_bytes)
+        use = "the next run uses them" if _is_between_runs(evidence, level, main) else "their next use"
         message = (
             f"Lines of {buffers_of(worst)} leave the {bytes_text(misses.cache_bytes(evidence, level))} "
             f"{'texture cache' if level == 'texture' else level.upper()} "
-            f"before their next use, and {again} is fetched again: {percent_text(share)} of its misses."
+            f"before {use}, and {again} is fetched again: {percent_text(share)} of its misses."
             f"{_working_set(evidence, level, enough)}{misses.hidden_text(gain)}"
         )
         yield finding(evidence, ID, main, gain, message, _remedy(evidence, level, main))
         return
+
+
+def _is_between_runs(evidence: Evidence, level: Level, main: Access) -> bool:
+    """Whether a warm launch fetches each line about once, so that no order within it would help."""
+    if not (level == "l2" and evidence.profile.launch.warm and main.buffer):
+        return False
+    return main.buffer.fetched_bytes <= ABOUT_ONCE * main.buffer.footprint_bytes
 
 
 def _enough_bytes(evidence: Evidence, level: Level) -> int | None:
@@ -94,7 +104,8 @@ def _enough_bytes(evidence: Evidence, level: Level) -> int | None:
     now = next((ratio for at, ratio in reversed(points) if at <= size), 0)
     if not points or (floor := points[-1][1]) >= 0.7 * now:
         return None
-    return next((at for at, ratio in points if at > size and ratio - floor <= 0.2 * (now - floor)), None)
+    enough = next((at for at, ratio in points if at > size and ratio - floor <= 0.2 * (now - floor)), None)
+    return enough and size << max(round(log2(enough / size)), 1)  # the curve's sizes are only near those
 
 
 def _working_set(evidence: Evidence, level: Level, enough: int | None) -> str:
@@ -112,6 +123,9 @@ def _remedy(evidence: Evidence, level: Level, main: Access) -> str:
     device, size = evidence.device, misses.cache_bytes(evidence, level)
     if level == "texture":
         return "Read each texel fewer times: compute several neighbouring results in a work-item."
+    block = bytes_text(size / 2 / device.l2.partitions)
+    if _is_between_runs(evidence, level, main):
+        return f"Split the data into blocks of at most {block}, and make every launch on one before the next."
     if main.site.space == "local":
         return (
             "Use less __local memory for each work-item, since here it shares the caches with the buffers: "
@@ -127,10 +141,7 @@ def _remedy(evidence: Evidence, level: Level, main: Access) -> str:
     if main.site.data_dependent:
         return f"Order the work by the part of {main.site.buffer} that it uses, or make its elements smaller."
     if level == "l2":
-        remedy = (
-            f"Work in blocks of at most {bytes_text(size / 2 / device.l2.partitions)}, "
-            "and finish with each before the next."
-        )
+        remedy = f"Work in blocks of at most {block}, and finish with each before the next."
     else:
         each = bytes_text(size / evidence.profile.occupancy.threads_per_core)
         remedy = (

@@ -85,11 +85,6 @@ class Evidence:
         empty_ns = self.profile.launch_overhead_ns + self.device.dispatch.kernel_overhead_ns
         return self.profile.time_ns < BRIEF_LAUNCHES * empty_ns
 
-    @property
-    def has_l1(self) -> bool:
-        """A device file stands in for a missing L1 with one that cannot hold a warp's request."""
-        return self.device.l1.size_bytes >= self.device.warp_width * self.device.l1.max_access_bytes
-
     @cached_property
     def accesses(self) -> tuple[Access, ...]:
         """The accesses that ran at least once."""

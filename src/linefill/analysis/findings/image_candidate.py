@@ -18,7 +18,7 @@ TEXEL_BYTES = (4, 8, 16)
 
 def find(evidence: Evidence) -> Iterator[Candidate]:
     texture = evidence.device.texture
-    if not texture or evidence.has_l1 or not evidence.device.texture_unit.samples_per_cycle:
+    if not texture or evidence.device.has_l1 or not evidence.device.texture_unit.samples_per_cycle:
         return
     # The others keep their own way, so that both units work.
     gains = [

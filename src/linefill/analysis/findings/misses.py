@@ -13,7 +13,7 @@ THRASHING = 0.7  # of the sectors loaded
 
 def levels(evidence: Evidence) -> tuple[Level, ...]:
     """The caches that buffers have."""
-    return ("l2", "l1") if evidence.has_l1 else ("l2",)
+    return ("l2", "l1") if evidence.device.has_l1 else ("l2",)
 
 
 def misses_of(access: Access, level: Level) -> Misses:

@@ -80,6 +80,8 @@ def find(evidence: Evidence) -> Iterator[Candidate]:
         f"{count_text(sum(a.site.requests for a in factors))} requests "
         f"could be {count_text(sum(a.site.requests / f for a, f in factors.items()))}."
     )
+    if evidence.profile.bottleneck == "arithmetic":
+        message += " Their addresses would take less arithmetic too."
     how = (
         f"let each work-item do the work of {factor} neighbours"
         if fewer_items

@@ -199,7 +199,7 @@ def _long_rows(evidence: Evidence, shapes: Sequence[Shape]) -> Iterator[Suggesti
         for a in evidence.accesses
         if a.in_buffer and a.strides.by_item[1:2] == (0,) and a.strides.by_item[0]
     ]
-    if evidence.has_l1 or evidence.profile.utilisation["l2"] < BUSY or not shared:
+    if evidence.device.has_l1 or evidence.profile.utilisation["l2"] < BUSY or not shared:
         return
     main = max(shared, key=lambda access: access.l2_bytes)
     step = abs(main.strides.by_item[0] or 1)

@@ -47,10 +47,7 @@ def find(evidence: Evidence) -> Iterator[Candidate]:
             and all(a.buffer and is_sparse(evidence, a.buffer) for a in accesses)
             and evidence.profile.bottleneck == "dram"
         )
-        main = max(
-            accesses,
-            key=lambda a: (round((a.site.sectors - a.site.ideal_sectors) / extra, 2), a.site.kind == "load"),
-        )
+        main = max(accesses, key=lambda access: _blame(access, extra))
         site, (cause, remedy) = main.site, advice(evidence, main)
         message = (
             f"The {named(main)} touches "
@@ -66,6 +63,13 @@ def find(evidence: Evidence) -> Iterator[Candidate]:
             yield candidate(
                 evidence, found, gain, accesses if advice is not causes.gathered else (), is_glaring
             )
+
+
+def _blame(access: Access, extra_sectors: int) -> tuple[float, float, bool]:
+    """Of those that waste about as much, the costliest is named."""
+    site = access.site
+    wasted = (site.sectors - site.ideal_sectors) / extra_sectors
+    return round(wasted, 2), round(site.time_share, 1), site.kind == "load"
 
 
 def is_scattered(evidence: Evidence, access: Access) -> bool:

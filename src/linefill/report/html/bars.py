@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from linefill.model.optimization import Optimization
 from linefill.model.profile import Profile
 from linefill.model.quantities import time_text
 from linefill.model.sequence import SequenceComparison
 from linefill.model.study import Split, Study, Trial, Tuning
+from linefill.report.sequence.comparison import leads
 from linefill.report.study import speeds
 from linefill.report.study.tables import Table
 from linefill.report.study.trials import Naming, variants_by_device
@@ -63,7 +65,7 @@ def _group(study: Study, device: str, trials: Sequence[Trial]) -> Group:
             bars.append(Bar(name, 0, "ruled out", why, "faulty"))
             continue
         mark, style = _standing(trial, lead) if lead and len(trials) > 1 else ("", "")
-        note = f"{time_text(profile.time_ns)}, {UNIT_NAMES[profile.bottleneck]}"
+        note = _note(profile)
         note += "; another output" * (trial.same_output is False)
         if trial.measured_ns is not None:
             note += f"; measured {time_text(trial.measured_ns)}"
@@ -87,6 +89,23 @@ def _fault_of(profile: Profile) -> str:
     return f"fault: {profile.faults[0].id}" if profile.faults else "possible fault"
 
 
+def _note(profile: Profile) -> str:
+    return f"{time_text(profile.time_ns)}, {UNIT_NAMES[profile.bottleneck]}"
+
+
+def optimization_bars(result: Optimization) -> list[Group]:
+    if not result.steps:
+        return []
+    measured = (result.measured.before_ns, result.measured.after_ns) if result.measured else (None, None)
+    bars = []
+    for name, style, profile, measured_ns in zip(
+        ("as given", "optimised"), ("given", "best"), (result.before, result.after), measured, strict=True
+    ):
+        note = _note(profile) + ("" if measured_ns is None else f"; measured {time_text(measured_ns)}")
+        bars.append(Bar(name, profile.time_ns, note, "", style, profile.time_range_ns, measured_ns))
+    return [Group("", bars)]
+
+
 def split_bars(split: Split) -> list[Group]:
     if len(split.parts) < 2:
         return []
@@ -99,9 +118,12 @@ def split_bars(split: Split) -> list[Group]:
 
 def sequence_bars(comparison: SequenceComparison, table: Table) -> list[Group]:
     by_device: dict[str, list[Bar]] = {}
-    for entry, row in zip(comparison.sequences, table.rows, strict=True):
+    fastest = leads(comparison)
+    for at, (entry, row) in enumerate(zip(comparison.sequences, table.rows, strict=True)):
         if whole := entry.sequence:
             bar = Bar(row.names[0], whole.time_ns, time_text(whole.time_ns), range_ns=whole.time_range_ns)
+            if at in fastest:
+                bar = bar._replace(mark="fastest" if fastest[at] else "fastest, not surely", style="best")
             if whole.faults:
                 bar = Bar(bar.name, 0, "no time to trust", f"fault: {whole.faults[0].id}", "faulty")
             by_device.setdefault(entry.device, []).append(bar)

@@ -28,9 +28,10 @@ def levels(profile: Profile) -> list[Box]:
     hits = [] if hit_rate is None else [f"{percent_text(hit_rate)} of loads hit"]
     dirty = [f"{bytes_text(totals.dirty_bytes_left)} left dirty"] if totals.dirty_bytes_left else []
     cached_local = ["caches __local too"] * bool(totals.local_bytes and not device.local_dedicated)
+    size = f"{bytes_text(device.l1_bytes)} a core" if device.has_l1 else "no cache for buffers"
     return [
         _box(profile, "arithmetic", counted(device.cores, "core"), lanes),
-        _box(profile, "l1", "L1", f"{bytes_text(device.l1_bytes)} a core", *hits, *cached_local),
+        _box(profile, "l1", "L1", size, *hits, *cached_local),
         _box(profile, "l2", "L2", bytes_text(device.l2_bytes), *dirty),
         _box(profile, "dram", "DRAM", f"{figures(device.dram_gigabytes_per_second)} GB/s at best"),
     ]

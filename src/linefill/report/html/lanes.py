@@ -9,6 +9,7 @@ from linefill.model.profile import DeviceSummary, SiteProfile
 from linefill.model.quantities import bytes_text, counted, figures
 from linefill.report.accesses import fill_noun, steps
 
+MOST_ROWS = 32  # so that a picture fits a screen
 _TYPICAL = 0.15  # a request is, if it lies this near the average
 
 

@@ -12,6 +12,7 @@ from linefill.model.profile import Finding, Profile, SiteProfile
 from linefill.report import accesses, arithmetic
 from linefill.report.html.addresses import addresses
 
+_MOST_LISTINGS, _BRIEF_ACCESSES = 128, 8  # each takes a few KB
 _LONGEST_LINE = 400  # the rest of a generated line would only slow the lexer
 _OPENCL_KEYWORD = re.compile(r"(__)?(kernel|global|local|constant|private|generic|(read|write)_(only|write))")
 _OPENCL_TYPE = re.compile(r"(u?(char|short|int|long)|half|float|double)(2|3|4|8|16)?|image\dd\w*_t|sampler_t")
@@ -34,6 +35,14 @@ class Line(NamedTuple):
     arithmetic: arithmetic.LineCost | None
     share: float  # of the arithmetic if that is the bottleneck, or else of the accesses' cost
     faults: list[str]
+
+
+def brief_listings(profiles: Sequence[Profile | None]) -> list["Listing | None"]:
+    """For a page of many launches."""
+    return [
+        Listing(profile, _BRIEF_ACCESSES) if profile and at < _MOST_LISTINGS else None
+        for at, profile in enumerate(profiles)
+    ]
 
 
 class Listing:

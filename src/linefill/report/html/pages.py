@@ -16,7 +16,7 @@ from linefill.model.sequence import Checks, SequenceComparison, SequenceProfile
 from linefill.model.study import Split, Study
 from linefill.report import accesses, arithmetic, basis, fixes, optimization, summary, traffic
 from linefill.report.baseline import wording
-from linefill.report.html import hierarchy, lanes, listing, profile_charts, prose, sequence, study
+from linefill.report.html import bars, hierarchy, lanes, listing, profile_charts, prose, sequence, study
 from linefill.report.sequence import checks
 
 _FRAME_HEIGHT_PIXELS = 760
@@ -39,10 +39,9 @@ def _filling(result: Result) -> tuple[str, dict[str, Any]]:
         case SequenceComparison():
             return "study.html", study.sequences_values(result)
         case Optimization():
-            return "optimization.html", {"accounts": [optimization.account(result)], "skipped": []}
+            return "optimization.html", {"results": [result], "skipped": []}
         case Optimizations():
-            accounts = list(map(optimization.account, result.kernels))
-            return "optimization.html", {"accounts": accounts, "skipped": optimization.skipped(result)}
+            return "optimization.html", {"results": result.kernels, "skipped": optimization.skipped(result)}
         case Study():
             return "study.html", study.study_values(result)
         case Split():
@@ -78,9 +77,11 @@ def _environment() -> Environment:
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
         accesses=accesses,
         arithmetic=arithmetic,
+        bars=bars,
         basis=basis,
         hierarchy=hierarchy,
         lanes=lanes,
+        optimization=optimization,
         profile_charts=profile_charts,
         prose=prose,
         summary=summary,
@@ -92,7 +93,6 @@ def _environment() -> Environment:
         count=quantities.count_text,
         counted=quantities.counted,
         percent=quantities.percent_text,
-        removed=summary.removed_text,
         time=quantities.time_text,
         time_range=quantities.time_range_text,
         verbatim=prose.verbatim,

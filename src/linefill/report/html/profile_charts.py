@@ -34,7 +34,8 @@ def charts(profile: Profile) -> Iterator[Chart]:
             legend,
             cache.message,
         )
-    if curves := [curve for curve in profile.miss_curves if any(curve.miss_ratio)]:
+    real = (curve for curve in profile.miss_curves if curve.level != "l1" or device.has_l1)
+    if curves := [curve for curve in real if any(curve.miss_ratio)]:
         rates = {curve.level: traffic.hit_rate(profile, curve.level) for curve in curves}
         points = {level: (sizes[level], 1 - rate) for level, rate in rates.items() if rate is not None}
         legend = [Key(_LEVEL_COLOURS[curve.level], CACHE_NAMES[curve.level]) for curve in curves]
@@ -59,7 +60,7 @@ def charts(profile: Profile) -> Iterator[Chart]:
 def misses_by_buffer(profile: Profile) -> dict[str, list[tuple[str, Counter[str]]]]:
     """For each cache, the buffers with the most."""
     bars = {}
-    for level in ("l1", "l2"):
+    for level in ("l1", "l2") if profile.device.has_l1 else ("l2",):
         misses: dict[str, Counter[str]] = defaultdict(Counter)
         for site in profile.sites:
             misses[site.buffer].update(summary.miss_counts(getattr(site, f"{level}_misses")))

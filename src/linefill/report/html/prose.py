@@ -8,7 +8,11 @@ from markupsafe import Markup, escape
 
 from linefill.report.plain import printable
 
-_CODE = re.compile(r"`([^`\n]+)`|(?<![^\s(])(--[a-z][a-z-]+|__attribute__\(\(.*?\)\)+|#pragma unroll)")
+_FLAG = r"--[a-z][a-z-]+(?: [\w.]+=\w+)?"
+_OPENCL_NAME = r"CL_[A-Z_]+\b|cl(?:Create|Enqueue|Get|Set)[A-Z]\w+"
+_CODE = re.compile(
+    rf"`([^`\n]+)`|(?<![^\s(])({_FLAG}|{_OPENCL_NAME}|__attribute__\(\(.*?\)\)+|#pragma unroll)"
+)
 
 
 def finalize(value: object) -> object:

@@ -6,6 +6,7 @@ from math import ceil
 from typing import Any
 
 from linefill.model.sequence import SequenceProfile
+from linefill.report.html.listing import brief_listings
 from linefill.report.sequence import advice, sentences, tables, variants
 
 STRETCHES, MOST_LANES, MOST_FLOWS, SHADES = 300, 24, 30, 4
@@ -14,7 +15,7 @@ STRETCHES, MOST_LANES, MOST_FLOWS, SHADES = 300, 24, 30, 4
 def page_values(sequence: SequenceProfile) -> dict[str, Any]:
     limits = {"stretches": STRETCHES, "most_lanes": MOST_LANES, "most_flows": MOST_FLOWS}
     modules = {"advice": advice, "sentences": sentences, "tables": tables, "variants": variants}
-    return {"sequence": sequence, "shaded": _shaded, **limits, **modules}
+    return {"sequence": sequence, "shaded": _shaded, "brief_listings": brief_listings, **limits, **modules}
 
 
 def _shaded(busy: list[float]) -> Iterator[tuple[int, int, float]]:

@@ -9,13 +9,10 @@ from linefill.model.study import Split, Study, Sweep
 from linefill.report.html import bars
 from linefill.report.html.addresses import addresses
 from linefill.report.html.drawing import Chart
-from linefill.report.html.listing import Listing
+from linefill.report.html.listing import brief_listings
 from linefill.report.html.sweep_charts import sweep_charts
 from linefill.report.sequence import comparison
 from linefill.report.study.overview import Overview, overview
-
-MOST_LISTINGS = 128  # each takes a few KB
-LISTED_ACCESSES = 8
 
 
 def study_values(study: Study) -> dict[str, Any]:
@@ -39,10 +36,6 @@ def _values(
     profiles: Sequence[Profile | None],
     charts: Sequence[Chart] = (),
 ) -> dict[str, Any]:
-    listings = [
-        Listing(profile, LISTED_ACCESSES) if profile and at < MOST_LISTINGS else None
-        for at, profile in enumerate(profiles)
-    ]
     names = addresses(" ".join(row.names) for row in shown.table.rows)
-    rows = list(zip(shown.table.rows, names, profiles, listings, strict=True))
+    rows = list(zip(shown.table.rows, names, profiles, brief_listings(profiles), strict=True))
     return {**shown._asdict(), "groups": groups, "charts": charts, "rows": rows}

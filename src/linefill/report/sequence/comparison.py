@@ -3,11 +3,12 @@
 from collections import Counter
 
 from linefill.model.certainty import Speed, speed_of
+from linefill.model.profile import Profile
 from linefill.model.quantities import counted, time_text
 from linefill.model.sequence import SequenceComparison, SequenceProfile, SequenceTrial
 from linefill.report.sequence.certainty import as_one_launch
 from linefill.report.study.overview import Overview
-from linefill.report.study.speeds import speed_cell
+from linefill.report.study.speeds import few, speed_cell
 from linefill.report.study.tables import Row, Table, range_cell
 from linefill.report.study.trials import value_text
 
@@ -30,6 +31,43 @@ def speeds(comparison: SequenceComparison) -> list[Speed | None]:
     return found
 
 
+def leads(comparison: SequenceComparison) -> dict[int, bool]:
+    """By its index, the fastest of each set that can be compared, and whether it surely is."""
+    peers: dict[object, dict[int, Profile]] = {}
+    for at, entry in enumerate(comparison.sequences):
+        if entry.sequence and not _remark(entry):
+            key = entry.device if _is_grid(comparison) else None, entry.sequence.ordered
+            if whole := as_one_launch(entry.sequence):
+                peers.setdefault(key, {})[at] = whole
+    found = {}
+    for wholes in (wholes for wholes in peers.values() if len(wholes) > 1):
+        first, *others = sorted(wholes, key=lambda at: wholes[at].time_ns)
+        against = (speed_of(wholes[first], wholes[at]) for at in others)
+        found[first] = not any(speed.tie or speed.rests_on for speed in against)
+    return found
+
+
+def _headline(comparison: SequenceComparison) -> str:
+    entries = comparison.sequences
+    names = [f"{_name(entry)} on {entry.device}" for entry in entries]
+    faulty = [name for name, e in zip(names, entries, strict=True) if e.sequence and e.sequence.faults]
+    sentences = [f"{few(faulty)} {'has' if len(faulty) == 1 else 'have'} a fault."] * bool(faulty)
+    timed = sorted(
+        (e.sequence.time_ns, name)
+        for name, e in zip(names, entries, strict=True)
+        if e.sequence and name not in faulty
+    )
+    if _is_grid(comparison) and (fastest := leads(comparison)):
+        winners = (names[at] + ", though not surely" * (not is_sure) for at, is_sure in fastest.items())
+        sentences.append(f"The fastest is {'; '.join(winners)}.")
+    elif timed:
+        least, most = (f"{time_text(time_ns)} ({name})" for time_ns, name in (timed[0], timed[-1]))
+        sentences.append(
+            f"The time runs from {least} to {most}." if len(timed) > 1 else f"The time is {least}."
+        )
+    return " ".join(sentences) or "None of these sequences runs."
+
+
 def overview(comparison: SequenceComparison) -> Overview:
     entries, judged = comparison.sequences, speeds(comparison)
     rows = [
@@ -37,11 +75,6 @@ def overview(comparison: SequenceComparison) -> Overview:
         for each, speed in zip(entries, judged, strict=True)
     ]
     headings = ["time", "range", "speed", "launches", "kernels", "transfers"]
-    timed = sorted((e.sequence.time_ns, f"{_name(e)} on {e.device}") for e in entries if e.sequence)
-    headline = "None of these sequences runs."
-    if timed:
-        fastest, slowest = (f"{time_text(time_ns)} ({name})" for time_ns, name in (timed[0], timed[-1]))
-        headline = f"The time runs from {fastest} to {slowest}."
     notes = ["The time includes launch costs and transfers, which are assumed."]
     if _is_grid(comparison):
         notes.append("Speed is against the first sequence on the same device.")
@@ -54,7 +87,7 @@ def overview(comparison: SequenceComparison) -> Overview:
     if len({profile.version for profile in comparison.profiles}) > 1:
         notes.append("These come from different versions of linefill, which alone can change a time.")
     table = Table(["sequence", "device"], headings, rows)
-    return Overview(counted(len(entries), "sequence"), headline, table, notes)
+    return Overview(counted(len(entries), "sequence"), _headline(comparison), table, notes)
 
 
 def _name(entry: SequenceTrial) -> str:
@@ -67,7 +100,7 @@ def _cells(sequence: SequenceProfile, speed: Speed | None) -> list[str]:
     return [
         time_text(sequence.time_ns),
         range_cell(sequence.time_range_ns),
-        speed_cell(speed) if speed else "?",
+        speed_cell(speed) if speed and not sequence.faults else "?",
         f"{sequence.launches:,}",
         time_text(sequence.parts.kernels_ns),
         time_text(sequence.parts.transfer_ns) if sequence.ordered else "?",

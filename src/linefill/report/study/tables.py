@@ -79,7 +79,7 @@ def _figures(trial: Trial, profile: Profile, study: Study, speed: Speed | None) 
     time_ns = None if profile.untimed else profile.time_ns
     cells = {"time": _time_or_unknown(time_ns)}
     if isinstance(study, Comparison | Tuning):
-        cells["speed"] = speed_cell(speed) if speed else "?"
+        cells["speed"] = speed_cell(speed) if speed and not profile.faults else "?"
     if isinstance(study, Tuning) and study.measured_on:
         cells["measured"] = "-" if trial.measured_ns is None else time_text(trial.measured_ns)
     cells["limit"] = UNIT_NAMES[profile.bottleneck]

@@ -32,7 +32,8 @@ class Naming:
         return [trial.label] * self._by_label + [trial.device] * self._by_device + values
 
     def name(self, trial: Trial, without_value: str = "", without_device: bool = False) -> str:
-        parts = [trial.label] * self._by_label + [trial.device] * (self._by_device and not without_device)
+        names = [trial.label] * self._by_label + [trial.device] * (self._by_device and not without_device)
+        parts = [" on ".join(names)] * bool(names)
         parts += [
             f"{key}={value_text(key, value)}" for key, value in trial.values.items() if key != without_value
         ]

@@ -64,8 +64,7 @@ def _time(profile: Profile) -> Iterator[RenderableType]:
             summary.UNIT_NAMES[unit], bar(share, 24, "red" if limiting else "cyan"), percent_text(share), note
         )
     yield grid
-    if profile.bottleneck == "latency":
-        yield words(summary.latency_sentence(profile))
+    yield from map(words, summary.share_sentences(profile))
     if sentence := traffic.dram_sentence(profile):
         yield words(sentence)
     yield words(summary.intensity_sentence(profile))
@@ -88,7 +87,7 @@ def _bytes(profile: Profile) -> Iterator[RenderableType]:
 
 
 def _removed(profile: Profile) -> list[str]:
-    sentences = list(dict.fromkeys(map(summary.removed_text, profile.removed)))
+    sentences = summary.removed_sentences(profile)
     if len(sentences) <= MOST_REMOVED + 1:
         return sentences
     return [*sentences[:MOST_REMOVED], f"and {len(sentences) - MOST_REMOVED} more; --html shows them all"]

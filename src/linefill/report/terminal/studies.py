@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.text import Text
 
@@ -61,21 +61,33 @@ class Rows:
     table: Table
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        rows = self.table.rows
-        names = _aligned([self.table.name_headings, *(row.names for row in rows)], right=False)
-        metrics = _aligned([self.table.metric_headings, *(row.metrics for row in rows)], right=True)
-        beside = cell_len(names[0]) + _GAP + len(metrics[0]) <= options.max_width
-        remarks = ["", *(row.remark for row in rows)]
-        for index, (name, metric, remark) in enumerate(zip(names, metrics, remarks, strict=True)):
+        table = self.table
+        metrics = _aligned([table.metric_headings, *(row.metrics for row in table.rows)], right=True)
+        room = max(options.max_width - len(metrics[0]) - _GAP, 0)
+        names = _fitted([table.name_headings, *(row.names for row in table.rows)], room)
+        width = max(min(cell_len(lines[-1]), room) for lines in names)
+        remarks = ["", *(row.remark for row in table.rows)]
+        for index, (lines, metric, remark) in enumerate(zip(names, metrics, remarks, strict=True)):
             style = "" if index else "dim"
-            outcome = metric or "cannot run:"
-            if beside:
-                yield Text(name + " " * _GAP + outcome, style)
-            else:  # no name is cut short: the metrics go under it
-                yield Text(name.rstrip(), style, overflow="fold")
-                yield indented(Text(outcome, style), 4)
+            # No name is cut short: one that is too long stands above its metrics.
+            *above, beside = lines if cell_len(lines[-1]) <= width else [*lines, ""]
+            yield from (Text(line, style, overflow="fold") for line in above)
+            yield Text(set_cell_size(beside, width) + " " * _GAP + (metric or "cannot run:"), style)
             if remark:
                 yield indented(words(remark, "red"), 4)
+
+
+def _fitted(rows: Sequence[Sequence[str]], room: int) -> list[list[str]]:
+    """Each row's lines. If it makes the rest fit, the first name heads all the rows that share it."""
+    whole = [line.rstrip() for line in _aligned(rows, right=False)]
+    if max(map(cell_len, whole)) > room and len(rows[0]) > 1:
+        rest = [" " * _GAP + line.rstrip() for line in _aligned([row[1:] for row in rows], right=False)]
+        if max(map(cell_len, rest)) <= room:
+            is_new = [at < 2 or row[0] != rows[at - 1][0] for at, row in enumerate(rows)]
+            return [
+                [*[one_line(row[0])] * new, line] for row, new, line in zip(rows, is_new, rest, strict=True)
+            ]
+    return [[line] for line in whole]
 
 
 def _aligned(rows: Sequence[Sequence[str]], right: bool) -> list[str]:

@@ -13,7 +13,7 @@ REMOVED_WITH_COMMENTS = "\x03"  # those on the lines just above it, and the one 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _INTEGER_SUFFIXES = {"int": "", "uint": "u", "long": "L", "ulong": "UL"}
 _FLOAT_SUFFIXES = {"float": "f", "double": ""}
-_COMMENT = re.compile(r""""(?:\\.|[^"])*"|'(?:\\.|[^'])*'|(//.*|/\*(?s:.*?)\*/)""")
+COMMENT = re.compile(r""""(?:\\.|[^"])*"|'(?:\\.|[^'])*'|(//.*|/\*(?s:.*?)\*/)""")
 _COMMENT_LINES = r"^(?:[ \t]*//.*\n)*[ \t]*"
 _LINE_END = re.compile(r"[ \t]*(\n|//)")
 
@@ -130,7 +130,7 @@ class Editor:
 
     def lost_comments(self, node: Node, text: str) -> list[str]:
         """Those in a node that its new text lacks, at the margin."""
-        found = filter(None, _COMMENT.findall(self.text, node.start, node.end))
+        found = filter(None, COMMENT.findall(self.text, node.start, node.end))
         return [self.flush(node, comment) for comment in found if comment.partition("\n")[0] not in text]
 
     def comments_around(self, statement: Node) -> list[str]:

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 
 from linefill.frontend.syntax import Node
 from linefill.model.kernel import Source
+from linefill.rewrite.source.editing import COMMENT
 
 _DIRECTIVE = re.compile(r"#(?![ \t]*pragma\b)")
 
 
 def names_in_sight(tree: Node, reached: Iterable[Node], source: Source) -> set[str]:
-    """Every word, but for the bodies of functions that are never reached. A macro would outlast its body."""
+    """Every word of code, but for the bodies of unreached functions that define no macro."""
     used, text, names = set(reached), source.text, set[str]()
     for node in tree.children:
         body = node.children[-1] if node.kind == "FunctionDecl" and node.children else node
@@ -20,4 +21,5 @@ def names_in_sight(tree: Node, reached: Iterable[Node], source: Source) -> set[s
             names.add(node.name)
         else:
             names |= {below.name for below in node.walk()}
-    return names | set(re.findall(r"\w+", " ".join((text, *source.options))))
+    code = COMMENT.sub(lambda found: " " if found[1] else found[0], text)
+    return names | set(re.findall(r"\w+", " ".join((code, *source.options))))
