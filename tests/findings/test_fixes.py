@@ -21,7 +21,7 @@ from linefill.rewrite.variant import Variant
 CORPUS = Path(__file__).parents[2] / "accuracy" / "corpus" / "kernels"
 DEVICES = ("h100", "rtx-3090", "rk3288", "rk3588", "adreno-640", "adreno-730")
 SIDES = {"n": 256, "rows": 1024, "cols": 256}  # for launches of two dimensions, and for matrices
-AGAINST_A_COPY = re.compile("cannot pay|more slowly|gain little|only adds|too few|about what it saves")
+AGAINST_A_COPY = re.compile("cannot pay|more slowly|(gain|too) little|only adds|too few|about what it saves")
 FOR_A_COPY = re.compile(r"(through|into|to|in) (a )?__local")
 OPENING = "// café\nconstant float table[64] = {1, 2};\n"
 IDS = "int x = get_global_id(0), y = get_global_id(1);\n"
