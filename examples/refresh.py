@@ -18,7 +18,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = (
     ROOT / "README.md",
     *sorted(ROOT.glob("docs/examples/*.md")),
-    *(ROOT / f"docs/{name}.md" for name in ("findings", "reports", "sequences", "studies")),
+    *(ROOT / f"docs/{name}.md" for name in ("findings", "kernel-tuner", "reports", "sequences", "studies")),
 )
 BLOCK = re.compile(
     r"(?P<head>(?:<!-- show: (?P<show>.*?) -->\n)?```console\n"

@@ -33,8 +33,9 @@ def _small(kernel, launch, device, settings, progress, analyze=analysis.analyze)
 def _require_driver():
     if sys.platform != "linux":
         pytest.skip("exec needs Linux")
-    if not find_spec("pyopencl"):
-        missing("pyopencl")
+    for package in ("pyopencl", "kernel_tuner"):
+        if not find_spec(package):
+            missing(package)
 
 
 @pytest.fixture(scope="session")
