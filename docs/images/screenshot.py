@@ -3,10 +3,8 @@
 import shutil
 import subprocess
 import sys
-from io import BytesIO
 from pathlib import Path
 
-from PIL import Image
 from playwright.sync_api import sync_playwright
 
 HERE = Path(__file__).parent
@@ -20,7 +18,5 @@ with sync_playwright() as playwright:
     page = browser.new_page(viewport={"width": WIDTH, "height": 1400}, device_scale_factor=1.5)
     page.set_content(html)
     source = page.locator(".code").bounding_box()
-    picture = page.screenshot(clip={"x": 0, "y": 0, "width": WIDTH, "height": source["y"] + source["height"]})
-Image.open(BytesIO(picture)).quantize(256, Image.Quantize.MAXCOVERAGE).save(
-    HERE / "report.png", optimize=True
-)
+    clip = {"x": 0, "y": 0, "width": WIDTH, "height": source["y"] + source["height"] - 1}
+    page.screenshot(path=HERE / "report.png", clip=clip)
