@@ -14,12 +14,12 @@ GROUP_SIDE = 16
 OCLGRIND_THREADS = 2
 
 
-def wall_seconds(command: list[str], folder: Path | None = None) -> float:
+def wall_seconds(command: list[str], folder: Path | None = None, statuses: tuple[int, ...] = (0,)) -> float:
     start = time.perf_counter()
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     seconds = time.perf_counter() - start
     # Oclgrind reports a kernel's faults on stderr, and still exits with 0.
-    if result.returncode or (folder and result.stderr):
+    if result.returncode not in statuses or (folder and result.stderr):
         sys.exit(f"{' '.join(command)} failed:\n{result.stderr or result.stdout}")
     return seconds
 
@@ -27,6 +27,10 @@ def wall_seconds(command: list[str], folder: Path | None = None) -> float:
 def time_linefill(n: int) -> float:
     analyze = [sys.executable, "-m", "linefill", "analyze", str(KERNELS / "matmul_direct.toml")]
     return wall_seconds([*analyze, "-d", "h100", "--exact", "--no-findings", "--set", f"n={n}"])
+
+
+def oclgrind_program() -> str:
+    return shutil.which("oclgrind-kernel") or sys.exit("oclgrind-kernel is missing: apt install oclgrind")
 
 
 def time_oclgrind(program: str, n: int) -> float:
@@ -59,7 +63,7 @@ def main() -> None:
         "--rounds", type=int, choices=range(1, 100), default=3, metavar="N", help="of both (3)"
     )
     options = parser.parse_args()
-    program = shutil.which("oclgrind-kernel") or sys.exit("oclgrind-kernel is missing: apt install oclgrind")
+    program = oclgrind_program()
     time_linefill(2 * GROUP_SIDE)  # so that the simulator and the kernel are compiled and on disk
     ratios = []
     for _ in range(options.rounds):

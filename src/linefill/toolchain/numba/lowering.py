@@ -1,6 +1,7 @@
 """Teaches Numba the engine's Structs and Arrays."""
 
 import operator
+import typing
 from functools import cache
 from typing import Any
 
@@ -41,7 +42,9 @@ def numba_type(kind: Any) -> Any:
         return StructPointer(kind)
     if item := item_of(kind):
         return ArrayPointer(item)
-    return {float: types.float64, bool: types.boolean}.get(kind, types.int64)
+    if parts := typing.get_origin(kind) is tuple and typing.get_args(kind):
+        return types.Tuple([*map(numba_type, parts)])
+    return {float: types.float64, bool: types.boolean, None: types.none}.get(kind, types.int64)
 
 
 @infer_getattr
