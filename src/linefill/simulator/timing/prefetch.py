@@ -7,7 +7,7 @@ from linefill.simulator.gpu.cache.lines import NOWHERE, Cache
 from linefill.simulator.gpu.cache.replacement import least_recently_used
 from linefill.simulator.gpu.cache.sets import find, first_place
 from linefill.simulator.gpu.core import Core
-from linefill.simulator.gpu.memory.l1 import hint_of
+from linefill.simulator.gpu.memory.l1 import HINTS, L1, hint_of
 from linefill.simulator.gpu.memory.l2 import L2, home_of
 from linefill.simulator.gpu.operations import STEP_MASK, lines_of
 from linefill.simulator.gpu.program import CACHED, LOAD, RUNNING
@@ -149,9 +149,11 @@ def prefetch_request(gpu: Gpu, core: Core, index: int, first: int, count: int) -
 
 
 @inlined
-def prefetch_l1(cache: Cache, core: Core) -> None:
+def prefetch_l1(l1: L1, core: Core) -> None:
     """A long quantum visits most of the cache, and reading it in order is many times quicker."""
-    places = cache.sets * cache.associativity
+    cache, places = l1.cache, l1.cache.sets * l1.cache.associativity
+    for place in range(core.number * HINTS, (core.number + 1) * HINTS, HOST_LINE_WORDS):
+        prefetch(l1.hints, place)
     for place in range(core.number * places, (core.number + 1) * places, HOST_LINE_WAYS):
         prefetch(cache.ways, place)
     for place in range(core.number * places, (core.number + 1) * places, HOST_LINE_TAGS):
@@ -163,7 +165,7 @@ def prefetch_l1(cache: Cache, core: Core) -> None:
 def prefetch_quantum(gpu: Gpu, core: Core, end: float) -> None:
     """The loops that read are short, so that the host has many reads under way."""
     if gpu.clock.quantum >= LONG_QUANTA * gpu.clock.shortest:
-        prefetch_l1(gpu.l1.cache, core)
+        prefetch_l1(gpu.l1, core)
         return
     start, first_warp, coming = queue_start(gpu, core), core.number * core_warps(gpu), gpu.coming
     end_key, due = int(end * TIME_FRACTIONS) << PLACE_BITS, 0
