@@ -44,6 +44,7 @@ class Step(Struct):
     query_cycles: float  # of the texture unit, to tell the sizes of images
     # These follow from the rest.
     computes: bool  # whether it has any wait or arithmetic
+    is_cached_load: bool
     line_shift: int  # of its route
     pattern_key: int  # what sets its requests apart from others with the same addresses; 0: none repeats
 

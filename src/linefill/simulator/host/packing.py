@@ -153,6 +153,8 @@ def _completed(given: NDArray[Any], ports: list[Port], width: int) -> NDArray[An
         "query_cycles",
     )
     steps["computes"] = np.any([steps[name] != 0 for name in arithmetic], axis=0)
+    is_load = (steps["kind"] == program.LOAD) & (steps["bypasses"] == 0)
+    steps["is_cached_load"] = is_load & (steps["route"] == program.CACHED)
     steps["line_shift"] = np.array([port.line_shift for port in ports])[steps["route"]]
     unit = np.where(steps["route"] == program.TABLE, program.BANKED, steps["route"])
     kinds = np.rec.fromarrays(

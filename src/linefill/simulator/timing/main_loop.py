@@ -5,6 +5,7 @@ from linefill.simulator.gpu.core import Core
 from linefill.simulator.gpu.memory.dram import end_quantum
 from linefill.simulator.gpu.memory.footprint import enter_uses
 from linefill.simulator.gpu.memory.l1 import (
+    L1,
     atomic,
     flush,
     load,
@@ -35,23 +36,23 @@ from linefill.simulator.timing.chip import Gpu, Warp, core_warps, dequeue, earli
 from linefill.simulator.timing.dispatch import end_warp, reach_barrier, start_group, take_batch
 from linefill.simulator.timing.prefetch import prefetch_batch, prefetch_quantum, prefetch_request
 from linefill.toolchain.numba.entry_points import entry_point
-from linefill.toolchain.numba.intrinsics import prefetch_hint
+from linefill.toolchain.numba.intrinsics import prefetch_hint, seldom
 from linefill.toolchain.numba.marks import compiled, inlined
 
 TURN_EFFORT, WORD_EFFORT = 80, 15  # against the sampling budget: about the host's nanoseconds
 
 
 @inlined
-def enter_pipe(gpu: Gpu, core: Core, step: Step, cycles: float, time: float) -> float:
+def enter_pipe(gpu: Gpu, core: Core, route: int, cycles: float, time: float) -> float:
     """Returns when a request is through the load/store unit, or the texture unit.
 
     A core's units are booked from the start of the warp's turn: other warps can use the gap until `time`.
     """
     done = time + cycles
-    if step.route == TEXTURE or (gpu.textures_use_l1 and step.route == CACHED):  # they share its tags
+    if route == TEXTURE or (route == CACHED and seldom(gpu.textures_use_l1)):  # they share its tags
         core.texture_until = max(core.texture_until, core.now) + cycles
         done = max(done, core.texture_until)
-    if step.route == TEXTURE:
+    if route == TEXTURE:
         core.texture_cycles += cycles
         return done
     core.pipe_cycles += cycles
@@ -59,48 +60,62 @@ def enter_pipe(gpu: Gpu, core: Core, step: Step, cycles: float, time: float) -> 
     return max(done, core.pipe_until)
 
 
-@inlined
-def request(gpu: Gpu, core: Core, warp: Warp, operation: int, first: int, time: float) -> float:
-    """Returns when the warp can go on. Its lines start at `first`."""
-    index, count = operation & STEP_MASK, count_of(operation)
-    step, cycles = gpu.ledger.steps[index], (operation >> CYCLES_SHIFT) / CYCLE_FRACTIONS
-    start = done = enter_pipe(gpu, core, step, max(cycles - step.prepaid * gpu.request_cycles, 0.0), time) - 1
-    done += max(cycles - 1, 0.0) * gpu.conflict_latency
-    operations = gpu.operations
-    gpu.work += cycles
-    prefetch_request(gpu, core, index, first, count)
+@compiled
+def send_lines(gpu: Gpu, core: Core, index: int, first: int, count: int, start: float, done: float) -> float:
+    """Of any request but a load through the L1 or an access to banks. Returns when its data is back."""
+    step, operations = gpu.ledger.steps[index], gpu.operations
     l1 = gpu.texture if step.route == TEXTURE else gpu.l1
     if step.route == TABLE:
         for line in range(first, first + count):
             done = read_table(gpu.tables, core, operations[line] >> 32, done)
-        done += gpu.local_latency
-        warp.cache_loads_done = max(warp.cache_loads_done, done)
-    elif step.route == BANKED:
-        if step.returns_data:
+        return done + gpu.local_latency
+    if step.kind == LOAD and not step.bypasses:
+        done = load_lines(gpu, l1, core, index, first, count, start, done)
+        return leave_queue(gpu.texture_queue, core, done)
+    for line in range(first, first + count):
+        if step.kind == STORE:
+            store(l1, core, index, operations[line], start)
+        elif step.kind == LOAD:
+            done = max(done, load_past(l1, core, index, operations[line], start))
+        else:
+            done = max(done, atomic(l1, core, index, operations[line], start))
+    return done
+
+
+@inlined
+def load_lines(gpu: Gpu, l1: L1, core: Core, index: int, first: int, count: int, start: float, done: float) -> float:
+    done += l1.cache.latency if count else 0.0
+    for line in range(first, first + count):
+        done = max(done, load(l1, core, index, gpu.operations[line], start))
+    return done
+
+
+@inlined
+def request(gpu: Gpu, core: Core, warp: Warp, operation: int, first: int, time: float, is_cached_load: bool) -> float:
+    """Returns when the warp can go on. Its lines start at `first`."""
+    index, count = operation & STEP_MASK, count_of(operation)
+    step, cycles = gpu.ledger.steps[index], (operation >> CYCLES_SHIFT) / CYCLE_FRACTIONS
+    route, returns_data = CACHED if is_cached_load else step.route, is_cached_load or step.returns_data
+    unpaid = max(cycles - gpu.request_cycles, 0.0) if seldom(step.prepaid) else cycles
+    start = done = enter_pipe(gpu, core, route, unpaid, time) - 1
+    done += max(cycles - 1, 0.0) * gpu.conflict_latency
+    gpu.work += cycles
+    prefetch_request(gpu, core, index, first, count)
+    if route == BANKED:
+        if returns_data:
             done += gpu.local_latency
             warp.local_loads_done = max(warp.local_loads_done, done)
-    elif step.kind == STORE:
-        for line in range(first, first + count):
-            store(l1, core, index, operations[line], start)
-    elif step.kind == LOAD and not step.bypasses:
-        done += l1.cache.latency if count else 0.0
-        for line in range(first, first + count):
-            done = max(done, load(l1, core, index, operations[line], start))
-        if step.route == TEXTURE:
-            done = leave_queue(gpu.texture_queue, core, done)
-        warp.cache_loads_done = max(warp.cache_loads_done, done)
     else:
-        for line in range(first, first + count):
-            if step.kind == LOAD:
-                done = max(done, load_past(l1, core, index, operations[line], start))
-            else:
-                done = max(done, atomic(l1, core, index, operations[line], start))
-        if step.returns_data:
+        if is_cached_load:
+            done = load_lines(gpu, gpu.l1, core, index, first, count, start, done)
+        else:
+            done = send_lines(gpu, core, index, first, count, start, done)
+        if returns_data:
             warp.cache_loads_done = max(warp.cache_loads_done, done)
     note_request(gpu, core)
     gpu.ledger.traffic[index].timed_lines += max(count, 1)
     goes_on = max(time, start - gpu.pipe_slack)
-    gpu.ledger.traffic[index].waiting_cycles += (done if step.returns_data else goes_on) - time
+    gpu.ledger.traffic[index].waiting_cycles += (done if returns_data else goes_on) - time
     return goes_on
 
 
@@ -117,7 +132,7 @@ def compute(gpu: Gpu, core: Core, warp: Warp, step: Step, repeats: int, time: fl
         time = max(time, warp.cache_loads_done)
     if waits & LOCAL_LOADS:
         time = max(time, warp.local_loads_done)
-    if step.query_cycles:
+    if seldom(step.query_cycles != 0):
         cycles = step.query_cycles * repeats
         core.texture_cycles += cycles
         core.texture_until = max(core.texture_until, core.now) + cycles
@@ -131,7 +146,7 @@ def compute(gpu: Gpu, core: Core, warp: Warp, step: Step, repeats: int, time: fl
         core.issue_until = max(core.issue_until, core.now) + cycles
         time = max(time, min(core.issue_until, start + cycles * core_warps(gpu)))
     if step.idle_requests:
-        enter_pipe(gpu, core, step, step.idle_requests * gpu.request_cycles * repeats, time)
+        enter_pipe(gpu, core, step.route, step.idle_requests * gpu.request_cycles * repeats, time)
     if step.slow_cycles:
         cycles = step.slow_cycles * repeats
         core.slow_cycles += cycles
@@ -160,16 +175,19 @@ def run_operations(gpu: Gpu, core: Core, warp: Warp, time: float) -> float:
         step = gpu.ledger.steps[operation & STEP_MASK]
         if time > core.now and (step.alternates or (step.takes_turn and (has_waited or not step.unrolled))):
             break
-        if gpu.l1.replays and step.route == CACHED and step.kind == LOAD:
+        if seldom(gpu.l1.replays) and step.route == CACHED and step.kind == LOAD:
             retry = replay_time(gpu, core, at, time)
             if retry:
                 time = retry
                 break
         at, repeats = at + 1, 1
-        if step.route == NO_ACCESS:
+        if step.is_cached_load:
+            time = request(gpu, core, warp, operation, at, time, True)
+            at += count_of(operation)
+        elif step.route == NO_ACCESS:
             repeats = operation >> COUNT_SHIFT
         else:
-            time = request(gpu, core, warp, operation, at, time)
+            time = request(gpu, core, warp, operation, at, time, False)
             at += count_of(operation)
         if step.computes:
             has_waited |= step.waits != 0 and not (step.unrolled and warp.iterations_left)

@@ -23,7 +23,7 @@ from linefill.simulator.timing.chip import (
     queue_start,
 )
 from linefill.simulator.timing.dispatch import next_batch
-from linefill.toolchain.numba.intrinsics import prefetch, prefetch_hint
+from linefill.toolchain.numba.intrinsics import prefetch, prefetch_hint, seldom
 from linefill.toolchain.numba.marks import compiled, inlined
 from linefill.toolchain.numba.structs import HOST_LINE_WORDS, Array
 
@@ -144,7 +144,7 @@ def prefetch_listed(gpu: Gpu, core: Core, listed: int) -> None:
 @inlined
 def prefetch_request(gpu: Gpu, core: Core, index: int, first: int, count: int) -> None:
     """A wide request has lines enough of its own to wait for together."""
-    if count >= WIDE_LINES and gpu.prefetches and reaches_l2(gpu, index):
+    if seldom(count >= WIDE_LINES) and gpu.prefetches and reaches_l2(gpu, index):
         prefetch_listed(gpu, core, list_lines(gpu, core, index, first, count, 0))
 
 

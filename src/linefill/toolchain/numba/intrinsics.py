@@ -34,6 +34,12 @@ def highest_bit(bits: int) -> int:
 
 
 @intrinsic
+def seldom(truth: int) -> int:
+    """The same truth. The code for when it holds is kept out of the way."""
+    return truth
+
+
+@intrinsic
 def call_address(address: int, a: int, b: int, c: int, d: int, e: int) -> int:
     """Calls a C function of up to five integers and pointers. It ignores those that it does not take."""
     return int(ctypes.CFUNCTYPE(*[ctypes.c_int64] * 6)(address)(a, b, c, d, e))

@@ -49,6 +49,11 @@ def highest_bit(builder: Builder, bits: Value) -> Value:
     return builder.sub(_WORD(63), builder.ctlz(bits, _TRUTH(0)))
 
 
+def seldom(builder: Builder, truth: Value) -> Value:
+    function = builder.module.declare_intrinsic("llvm.expect.i64", fnty=ir.FunctionType(_WORD, [_WORD] * 2))
+    return builder.call(function, [truth, _WORD(0)])
+
+
 def call_address(builder: Builder, address: Value, a: Value, b: Value, c: Value, d: Value, e: Value) -> Value:
     function_type = ir.FunctionType(_WORD, [_WORD] * 5)
     return builder.call(builder.inttoptr(address, function_type.as_pointer()), [a, b, c, d, e])

@@ -88,9 +88,11 @@ class _Place:
         alias_class = metadata([name, metadata(["linefill"]), zero])
         self.tag = metadata([alias_class, alias_class, zero])
 
-    def load(self) -> Any:
+    def load(self, is_constant: bool = False) -> Any:
         value = self.builder.load(self.pointer)
         value.set_metadata("tbaa", self.tag)
+        if is_constant:  # so it need not be read again after a call
+            value.set_metadata("invariant.load", self.builder.module.add_metadata([]))
         return self.context.cast(self.builder, value, self.stored_type, self.value_type)
 
     def store(self, value: Any) -> None:
@@ -111,7 +113,7 @@ def _item_address(builder: Any, item: Any, base: Any, index: Any) -> Any:
 
 @lower_getattr_generic(StructPointer)
 def _get_field(context: Any, builder: Any, pointer: StructPointer, base: Any, name: str) -> Any:
-    return _field(context, builder, pointer, base, name).load()
+    return _field(context, builder, pointer, base, name).load(is_constant=name not in context.assigned_fields)
 
 
 @lower_setattr_generic(StructPointer)

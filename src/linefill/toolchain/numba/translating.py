@@ -4,6 +4,7 @@ Its annotations are its signature, so each function is translated once, and apar
 Numba's usual pipeline would also optimise and assemble each with all its callees, though none runs alone.
 """
 
+import dis
 from importlib import import_module
 from types import FunctionType
 from typing import Any
@@ -60,6 +61,12 @@ def translate(functions: list[Marked]) -> str:
     context = _Target(typing.BaseContext())
     # The engine allocates nothing and raises nothing, so reference counts and checks are left out.
     context.enable_nrt, context.error_model = False, callconv.create_error_model("numpy", context)
+    context.assigned_fields = {
+        step.argval
+        for marked in functions
+        for step in dis.get_instructions(marked.function)
+        if step.opname == "STORE_ATTR"
+    }
     context.typing_context.refresh()
     context.refresh()
     library = _Library(context)

@@ -2,7 +2,7 @@
 
 from linefill.simulator.gpu.cache.indexing import set_of
 from linefill.simulator.gpu.cache.lines import NOWHERE, Cache
-from linefill.toolchain.numba.intrinsics import VECTOR_ITEMS, equal_items, lowest_bit
+from linefill.toolchain.numba.intrinsics import VECTOR_ITEMS, equal_items, lowest_bit, prefetch_hint
 from linefill.toolchain.numba.marks import inlined
 
 
@@ -10,6 +10,14 @@ from linefill.toolchain.numba.marks import inlined
 def first_place(cache: Cache, copy: int, line: int) -> int:
     """Where the line's set starts."""
     return (copy * cache.sets + set_of(cache, line)) * cache.associativity
+
+
+@inlined
+def prefetch_set(cache: Cache, copy: int, line: int) -> None:
+    first = first_place(cache, copy, line)
+    prefetch_hint(cache.tags, first)
+    prefetch_hint(cache.stamps, first)
+    prefetch_hint(cache.ways, first)
 
 
 @inlined

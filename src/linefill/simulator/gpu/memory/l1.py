@@ -14,7 +14,7 @@ from linefill.simulator.gpu.core import WATCHED_CORE, Core
 from linefill.simulator.gpu.memory.ledger import Ledger
 from linefill.simulator.gpu.memory.link import Link, Mshr, next_mshr, note_used, send_miss, send_store
 from linefill.simulator.gpu.program import ATOMIC, LOAD, WRITE_BACK, WRITE_EVICT
-from linefill.toolchain.numba.intrinsics import count_bits
+from linefill.toolchain.numba.intrinsics import count_bits, seldom
 from linefill.toolchain.numba.marks import compiled, inlined
 from linefill.toolchain.numba.structs import Array, Struct
 
@@ -167,10 +167,10 @@ def load(l1: L1, core: Core, step: int, entry: int, time: float) -> float:
     line, words, cache = entry >> 32, entry & LOW_HALF, l1.cache
     hint = l1.hints[hint_of(core, line)]
     place = hint & LOW_HALF
-    if hint >> 32 != line + 1:
+    if seldom(hint >> 32 != line + 1):
         place = place_of(cache, core.number, line)
         l1.hints[hint_of(core, line)] = (line + 1) << 32 | place
-    if place == NOWHERE or words & ~cache.ways[place].valid or core.loads_in_full:
+    if seldom(place == NOWHERE or words & ~cache.ways[place].valid != 0 or core.loads_in_full):
         done = load_in_full(l1, core, step, line, words, time)
     else:
         way = use(cache, place, words)

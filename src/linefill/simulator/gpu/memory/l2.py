@@ -8,12 +8,13 @@ from linefill.simulator.gpu.cache.hashes import scramble, spread
 from linefill.simulator.gpu.cache.lines import NOWHERE, Cache, Way, fill, missing_sectors, replace_line
 from linefill.simulator.gpu.cache.replacement import touch, victim
 from linefill.simulator.gpu.cache.sectors import Granule, count_parts, whole_parts
-from linefill.simulator.gpu.cache.sets import find, first_place
+from linefill.simulator.gpu.cache.sets import find, first_place, prefetch_set
 from linefill.simulator.gpu.cache.shadow import Shadow, follows, note_eviction, note_load
 from linefill.simulator.gpu.clock import Clock, Unit, occupy
 from linefill.simulator.gpu.memory.dram import Dram, latest_arrival, read_line, write_line
 from linefill.simulator.gpu.memory.footprint import extent_of
 from linefill.simulator.gpu.memory.ledger import Ledger, writers_traffic
+from linefill.toolchain.numba.intrinsics import prefetch_hint
 from linefill.toolchain.numba.marks import compiled, inlined
 from linefill.toolchain.numba.structs import Array, Struct
 
@@ -105,6 +106,8 @@ def bring_in(l2: L2, step: int, partition: int, line: int, time: float) -> tuple
     cache = l2.cache
     l2.effort += LOOK_UP_EFFORT
     first = first_place(cache, partition, line)
+    prefetch_hint(cache.stamps, first)
+    prefetch_hint(cache.ways, first)
     place = find(cache, first, line)
     if place == NOWHERE:
         place = victim(cache, first)
@@ -177,6 +180,7 @@ def read(l2: L2, step: int, partition: int, line: int, words: int, time: float) 
     if home == partition:
         time, missed = read_home(l2, step, home, line, words, time)
     else:
+        prefetch_set(l2.cache, home, line)
         copy, time = read_slice(l2, step, partition, line, words, time)
         missing = whole_parts(l2.fill_unit, missing_sectors(l2.cache, copy, words))
         arrival = arrival_of(l2, copy, line, words, time + l2.far_latency) if words & copy.arriving else time
