@@ -7,6 +7,7 @@ from linefill.executor import native
 from linefill.executor.codegen.control import RESUME
 from linefill.executor.codegen.functions import write_module
 from linefill.executor.codegen.plan import Plan, slow_weight
+from linefill.executor.foresight import Foresight
 from linefill.ir.kernel import Kernel
 from linefill.toolchain import llvm
 from linefill.toolchain.store import Store
@@ -14,6 +15,9 @@ from linefill.toolchain.store import Store
 STORE = Store(
     "executor", reads=("executor", "ir", "model/alignment.py", "toolchain/llvm.py"), tools=("llvmlite",)
 )
+
+FEWEST_DRAFT_INSTRUCTIONS = 150  # with fewer, the usual code is made in a moment
+MOST_DRAFT_RUNS = 250_000  # of the mean instruction, by all lanes: about half of where the two break even
 
 
 @dataclass(frozen=True)
@@ -24,16 +28,28 @@ class Code:
     lane_instructions: tuple[int, ...]  # of the kernel's own, in each segment, without the accesses
 
 
-def compile_code(kernel: Kernel, moves_data: bool = True) -> Code:
-    """Without `moves_data`, it computes only what reaches an address or a branch."""
+def compile_code(kernel: Kernel, moves_data: bool = True, is_draft: bool = False) -> Code:
+    """Without `moves_data`, it computes only what reaches an address or a branch.
+
+    A draft does the same as the usual code. It is made five times as fast, and runs a quarter as fast.
+    """
 
     def make() -> Code:
         plan = Plan(kernel, moves_data)
         work = tuple(len(s.instructions) - len(s.accesses) + slow_weight(s) for s in plan.segments)
         waiting_bytes = len(plan.masks) * plan.mask_type.stored_bytes
-        return Code(llvm.compile_object(write_module(plan)), plan.warp_bytes, waiting_bytes, work)
+        machine_code = llvm.compile_object(write_module(plan, in_vectors=not is_draft), is_draft)
+        return Code(machine_code, plan.warp_bytes, waiting_bytes, work)
 
-    return STORE.get((kernel.digest, kernel.warp_width, moves_data, llvm.host()), make)
+    return STORE.get((kernel.digest, kernel.warp_width, moves_data, is_draft, llvm.host()), make)
+
+
+def draft_pays(kernel: Kernel, foresight: Foresight, groups: float) -> bool:
+    """Whether that many groups are done sooner with a draft, compiling included."""
+    sizes = [len(segment.instructions) for segment in kernel.segments]
+    if sum(sizes) < FEWEST_DRAFT_INSTRUCTIONS:
+        return False
+    return not groups or groups * foresight.lane_instructions(sizes) < MOST_DRAFT_RUNS * sum(sizes)
 
 
 @lru_cache(maxsize=32)

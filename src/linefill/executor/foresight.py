@@ -1,6 +1,8 @@
 """What a launch's groups will do, as far as their ids and the arguments tell."""
 
+from collections.abc import Sequence
 from functools import cached_property
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +28,7 @@ class Foresight:
     def __init__(self, kernel: Kernel, launch: Launch, placement: Placement, memory: LaunchMemory) -> None:
         self._kernel, self._launch, self._placement, self._memory = kernel, launch, placement, memory
         self.group_counts = _three(launch.group_counts, 1)
+        self._estimates: dict[tuple[int, float], Estimate] = {}
 
     @cached_property
     def analysis(self) -> GroupWork:
@@ -57,12 +60,19 @@ class Foresight:
         ends = [estimate.endless.isdisjoint(segment.block.loops[:1]) for segment in self._kernel.segments]
         return Foreseen(*np.multiply(self._by_segment(estimate), ends))
 
+    def lane_instructions(self, sizes: Sequence[int]) -> float:
+        """At most, in the first group or the last. `sizes` are the instructions in each segment."""
+        if not any(segment.block.loops for segment in self._kernel.segments):
+            return self._launch.group_size * sum(sizes)
+        estimates = [self._estimate(group, 0.5) for group in {0, self._launch.groups - 1}]
+        return max(inf if each.endless else self._by_segment(each).lanes @ sizes for each in estimates)
+
     def _estimate(self, group: int, look: float) -> Estimate:
-        ids = np.unravel_index(group, self.group_counts, order="F")
-        items = np.arange(self._launch.group_size)
-        return self.analysis.estimate(
-            ids, look, np.unravel_index(items, self.analysis.known.local_size, order="F")
-        )
+        if (group, look) not in self._estimates:
+            ids = np.unravel_index(group, self.group_counts, order="F")
+            items = np.unravel_index(np.arange(self._launch.group_size), self.analysis.known.local_size, "F")
+            self._estimates[group, look] = self.analysis.estimate(ids, look, items)
+        return self._estimates[group, look]
 
     def _by_segment(self, estimate: Estimate) -> Foreseen:
         items, width = self._launch.group_size, self._kernel.warp_width

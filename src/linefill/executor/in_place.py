@@ -16,6 +16,7 @@ from linefill.model.device import Device
 from linefill.model.fault import Fault
 from linefill.model.launch import Argument, Buffer, Bytes, Image, Launch, Value
 
+_EXPECTED_PASSES = 100  # a program mostly launches a kernel many times
 _KEPT_SHAPES = 16
 
 
@@ -69,11 +70,11 @@ class InPlace:
         kernel, device = self._kernel, self._device
         if self._checks:
             self._runs = self._runs or for_checking(kernel, launch, device)
-            return Checker(self._runs, launch, device, limit, Scope.EVERYTHING)
+            return Checker(self._runs, launch, device, limit, Scope.EVERYTHING, passes=_EXPECTED_PASSES)
         if self._runs is None:
             self._hidden = hidden_faults(kernel, launch, device)
             self._runs = as_written(kernel.inlined, kernel.warp_width) if self._hidden else kernel
-        return Runner(self._runs, _with_buffers_given_up(launch), device, limit)
+        return Runner(self._runs, _with_buffers_given_up(launch), device, limit, passes=_EXPECTED_PASSES)
 
     def _execute(
         self, runner: Runner, launch: Launch, variables: dict[str, Bytes], tick: Callable[[], None]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from linefill.executor import native
 from linefill.executor.assertions import Assertion
-from linefill.executor.code import compile_code, load
+from linefill.executor.code import compile_code, draft_pays, load
 from linefill.executor.codegen.accesses import record_words
 from linefill.executor.foresight import Foreseen, Foresight
 from linefill.executor.memory import LaunchMemory, Unseen, has_aliases
@@ -53,7 +53,10 @@ def default_runaway_limit(warp_width: int) -> int:
 
 
 class Runner:
-    """Takes the sizes of the launch's buffers as they are."""
+    """Takes the sizes of the launch's buffers as they are.
+
+    `passes` is about how often the whole launch will run: 0 for a few groups, which need no quick code.
+    """
 
     def __init__(
         self,
@@ -63,6 +66,7 @@ class Runner:
         runaway_limit: int | None,
         unseen: Unseen = Unseen.CONTENTS,
         assertions: tuple[Assertion, ...] = (),
+        passes: float = 1,
     ) -> None:
         self.kernel, self.launch, self.device = kernel, launch, device
         self.assertions, self.assertion_faults = assertions, (FaultRecord * len(assertions))()
@@ -86,12 +90,14 @@ class Runner:
         self.begin = native.runtime().address("linefill_begin")
         self.advance = native.runtime().address("linefill_advance")
         self._describe_range()
-        self.group_state_bytes = self._describe_code(unseen is Unseen.CONTENTS or has_aliases(launch))
+        self.foresight = Foresight(kernel, launch, self.placement, self.memory)
+        is_draft = draft_pays(kernel, self.foresight, passes * launch.groups)
+        self.group_state_bytes = self._describe_code(unseen is Unseen.CONTENTS or has_aliases(launch), is_draft)
         self._describe_regions()
         self._describe_accesses()
         self._make_print_buffer()
         self._limit_is_default = not runaway_limit
-        self.foresee()
+        self.allow_for({0, launch.groups - 1})
 
     def foresee(self) -> None:
         self.foresight = Foresight(self.kernel, self.launch, self.placement, self.memory)
@@ -193,9 +199,9 @@ class Runner:
                 tables[x, y] = self.keep(np.stack([items % x, items // x % y, items // (x * y), items * 0]))
             fields.local_ids[cut_axes] = tables[x, y]
 
-    def _describe_code(self, moves_data: bool) -> int:
+    def _describe_code(self, moves_data: bool, is_draft: bool) -> int:
         """Returns the size of a group's state."""
-        code, fields = compile_code(self.kernel, moves_data), self.fields
+        code, fields = compile_code(self.kernel, moves_data, is_draft), self.fields
         self.lane_instructions = code.lane_instructions
         self._loaded, fields.resume = load(code)
         fields.warp_bytes, fields.waiting_bytes = code.warp_bytes, code.waiting_bytes

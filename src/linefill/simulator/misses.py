@@ -1,21 +1,20 @@
 """Reads the shadow caches: the causes of misses, who evicts whom, and miss ratio against size."""
 
 import numpy as np
-from numpy.lib.recfunctions import structured_to_unstructured
 from numpy.typing import NDArray
 
 from linefill.model.profile import Eviction, Level, MissCurve
 from linefill.simulator.counters import Shares
 from linefill.simulator.gpu.cache.lines import Cache
 from linefill.simulator.gpu.cache.shadow import Shadow
-from linefill.toolchain.numba.structs import view
+from linefill.toolchain.numba.structs import as_table, view
 
 SMALLEST_EVICTION_SHARE = 0.01
 
 
 def causes(shadow: Shadow) -> NDArray[np.float64]:
     """A row for each step: its compulsory, capacity and conflict misses among those watched."""
-    return structured_to_unstructured(view(shadow.causes), float)
+    return as_table(shadow.causes)
 
 
 def shares(watched: NDArray[np.float64], compulsory: float | None = None) -> Shares:

@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 LOCK = threading.RLock()
 
-# Past this, code is made four times as fast and runs at about half the speed.
+# Past this, code is made twice as fast and runs at about two thirds of the speed.
 _MOST_LINES_WITH_CARE = 30_000
 
 
@@ -112,10 +112,11 @@ def optimised(ir: str) -> str:
 
 
 @locked
-def compile_object(ir: str) -> bytes:
-    """With three passes only: on generated code the whole pipeline doubles the wait and gains nothing."""
-    module, machine = _host_module(ir), target_machine(quick=ir.count("\n") > _MOST_LINES_WITH_CARE)
-    _run_passes(module, machine, ("always_inliner", "instruction_combine", "simplify_cfg"))
+def compile_object(ir: str, is_draft: bool = False) -> bytes:
+    """With three passes at most: on generated code the whole pipeline doubles the wait and gains nothing."""
+    module, machine = _host_module(ir), target_machine(is_draft or ir.count("\n") > _MOST_LINES_WITH_CARE)
+    tidying = () if is_draft else ("instruction_combine", "simplify_cfg")
+    _run_passes(module, machine, ("always_inliner", *tidying))
     return bytes(machine.emit_object(module))
 
 

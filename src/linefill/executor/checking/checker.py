@@ -31,10 +31,11 @@ class Checker(Runner):
         runaway_limit: int | None,
         scope: Scope,
         unseen: Unseen = Unseen.CONTENTS,
+        passes: float = 1,
     ) -> None:
         coverage = Coverage(kernel, launch, Placement(kernel, launch, device), scope)
         checked, assertions = instrumented(kernel, coverage)
-        super().__init__(checked, launch, device, runaway_limit, unseen, assertions)
+        super().__init__(checked, launch, device, runaway_limit, unseen, assertions, passes)
         self._shadows = Shadows(coverage, launch.group_size)
         self._watch = self._make_watch()
         self.fields.watch = ctypes.addressof(self._watch)

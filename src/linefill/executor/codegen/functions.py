@@ -21,15 +21,15 @@ from linefill.ir.types import I1, I32
 _NOT_WRITTEN = TERMINATORS | {Opcode.PHI, Opcode.ALLOCA, Opcode.FENCE}
 
 
-def write_module(plan: Plan) -> str:
-    functions = [_written(plan, index) for index in range(len(plan.segments))]
+def write_module(plan: Plan, in_vectors: bool) -> str:
+    functions = [_written(plan, index, in_vectors) for index in range(len(plan.segments))]
     runtime = runtime_calls.declarations(lanes_at_once(plan.warp_width))
     parts = [str(support_for_host(plan.kernel.support)), runtime, control.entry_points(plan)]
     return "\n".join([*parts, *functions])
 
 
-def _written(plan: Plan, index: int) -> str:
-    if lanes_at_once(plan.warp_width) > 1:
+def _written(plan: Plan, index: int, in_vectors: bool) -> str:
+    if in_vectors and lanes_at_once(plan.warp_width) > 1:
         with suppress(NeedsScalarLanes):
             return _Function(WideWriter(plan, index)).written()
     return _Function(Writer(plan, index)).written()

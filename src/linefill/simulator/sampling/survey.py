@@ -6,7 +6,6 @@ from math import prod
 from typing import Any
 
 import numpy as np
-from numpy.lib.recfunctions import structured_to_unstructured
 from numpy.typing import NDArray
 
 from linefill.executor.foresight import Foreseen
@@ -18,7 +17,7 @@ from linefill.simulator.sampling.untimed import survey_group
 from linefill.simulator.setup import Setup
 from linefill.simulator.timing.assembly import build_gpu
 from linefill.simulator.timing.chip import Gpu
-from linefill.toolchain.numba.structs import view
+from linefill.toolchain.numba.structs import as_table, view
 
 MOST_GROUPS = 1024
 START_EFFORT = 1e7
@@ -39,8 +38,7 @@ class Tally:
 
     @classmethod
     def of(cls, gpu: Gpu) -> "Tally":
-        segments, requests = view(gpu.packer.program.segments), view(gpu.packer.program.requests)
-        columns = structured_to_unstructured(requests, float, copy=True)
+        segments, columns = view(gpu.packer.program.segments), as_table(gpu.packer.program.requests)
         return cls(segments["runs"].astype(float), segments["lanes"].astype(float), columns)
 
     def __add__(self, other: "Tally") -> "Tally":

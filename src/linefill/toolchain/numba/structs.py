@@ -103,6 +103,12 @@ def view(array: Array[Any]) -> NDArray[Any]:
     return typing.cast("NDArray[Any]", array)
 
 
+def as_table(array: Array[Any]) -> NDArray[np.float64]:
+    """A copy of an Array of Structs, with a column for each field."""
+    records = view(array)
+    return np.column_stack([records[name].astype(float) for name in records.dtype.names or ()])
+
+
 def is_struct(kind: Any) -> bool:
     return isinstance(kind, type) and issubclass(kind, Struct)
 
