@@ -17,7 +17,7 @@ STORE = Store(
 )
 
 FEWEST_DRAFT_INSTRUCTIONS = 150  # with fewer, the usual code is made in a moment
-MOST_DRAFT_RUNS = 250_000  # of the mean instruction, by all lanes: about half of where the two break even
+MOST_DRAFT_RUNS = 1_000_000  # of the mean instruction, by all lanes: about half of where the two break even
 
 
 @dataclass(frozen=True)
@@ -44,12 +44,12 @@ def compile_code(kernel: Kernel, moves_data: bool = True, is_draft: bool = False
     return STORE.get((kernel.digest, kernel.warp_width, moves_data, is_draft, llvm.host()), make)
 
 
-def draft_pays(kernel: Kernel, foresight: Foresight, groups: float) -> bool:
-    """Whether that many groups are done sooner with a draft, compiling included."""
+def draft_pays(kernel: Kernel, foresight: Foresight, passes: float) -> bool:
+    """Whether that many passes over the launch are done sooner with a draft, compiling included."""
     sizes = [len(segment.instructions) for segment in kernel.segments]
     if sum(sizes) < FEWEST_DRAFT_INSTRUCTIONS:
         return False
-    return not groups or groups * foresight.lane_instructions(sizes) < MOST_DRAFT_RUNS * sum(sizes)
+    return not passes or passes * foresight.lane_instructions(sizes) < MOST_DRAFT_RUNS * sum(sizes)
 
 
 @lru_cache(maxsize=32)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from linefill.ir.kernel import Kernel
 from linefill.model.launch import Launch, pointer_offset_bytes
 
 LOOKS = 8  # iterations of each loop that are looked at
+UNSEEN_LANE_INSTRUCTIONS = 1.5e9  # allowed for loops that are not seen to end
 
 
 class Foreseen(NamedTuple):
@@ -61,11 +61,13 @@ class Foresight:
         return Foreseen(*np.multiply(self._by_segment(estimate), ends))
 
     def lane_instructions(self, sizes: Sequence[int]) -> float:
-        """At most, in the first group or the last. `sizes` are the instructions in each segment."""
+        """Roughly, of the whole launch. `sizes` are the instructions in each segment."""
+        launch = self._launch
         if not any(segment.block.loops for segment in self._kernel.segments):
-            return self._launch.group_size * sum(sizes)
-        estimates = [self._estimate(group, 0.5) for group in {0, self._launch.groups - 1}]
-        return max(inf if each.endless else self._by_segment(each).lanes @ sizes for each in estimates)
+            return launch.groups * launch.group_size * sum(sizes)
+        estimates = [self._estimate(group, 0.5) for group in {0, launch.groups - 1}]
+        seen = launch.groups * max(self._by_segment(each).lanes @ sizes for each in estimates)
+        return float(seen) + UNSEEN_LANE_INSTRUCTIONS * any(each.endless for each in estimates)
 
     def _estimate(self, group: int, look: float) -> Estimate:
         if (group, look) not in self._estimates:

@@ -1,7 +1,7 @@
 """The same element is loaded or stored again and again, because two pointers might overlap."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from math import prod
 
 from linefill.analysis.findings.evidence import Access, Evidence
@@ -53,10 +53,15 @@ def find(evidence: Evidence) -> Iterator[Candidate]:
 
 def repeats(evidence: Evidence) -> dict[Access, float]:
     """The accesses that are repeated for fear of aliasing, each with its share of repeats."""
+    with_barriers, with_stores = _loops_with(evidence, _is_barrier), _loops_with(evidence, _writes_globally)
     shares = {
-        access: _repeated_share(evidence, access)
+        access: _repeated_share(evidence, access, with_stores)
         for access in evidence.accesses
+        # Past a barrier, another work-item may have changed the element.
         if _may_alias(evidence, access)
+        and with_barriers.isdisjoint(
+            block.loops[-1] if block.loops else None for block, _ in access.instructions
+        )
     }
     return {access: share for access, share in shares.items() if share >= LEAST_REPEATS}
 
@@ -68,43 +73,38 @@ def _writes(evidence: Evidence) -> list[Access]:
 
 
 def _may_alias(evidence: Evidence, access: Access) -> bool:
-    if access.site.space != "global" or access.site.kind == "atomic" or evidence.overlaps_a_write(access):
+    site = access.site
+    if site.space != "global" or site.kind == "atomic" or evidence.overlaps_a_write(access):
         return False
     if any(instruction.access and instruction.access.volatile for _, instruction in access.instructions):
         return False
-    others = (
-        _writes(evidence)
-        if access.site.kind == "load"
-        else [a for a in evidence.accesses if a.site.space == "global"]
-    )
-    return any(other.site.buffer != access.site.buffer for other in others) and not any(
-        _crosses_barrier(evidence, block) for block, _ in access.instructions
-    )
+    others = (use for use in evidence.uses if use.space == "global" and use.buffer != site.buffer)
+    return any(site.kind != "load" or other.kind != "load" for other in others)
 
 
-def _crosses_barrier(evidence: Evidence, block: Block) -> bool:
-    """Whether its loop has a barrier, past which another work-item may have changed the element."""
-    return evidence.kernel.has_barrier and any(
-        instruction.intrinsic in (Intrinsic.BARRIER, Intrinsic.SUB_GROUP_BARRIER)
-        and (not block.loops or block.loops[-1] in other.loops)
-        for other, instruction in evidence.instructions()
-    )
+def _loops_with(evidence: Evidence, holds: Callable[[Instruction], bool]) -> set[str | None]:
+    """The headers of the loops that have such an instruction, and None for the kernel as a whole."""
+    return {loop for block, each in evidence.instructions() if holds(each) for loop in (None, *block.loops)}
 
 
-def _repeated_share(evidence: Evidence, access: Access) -> float:
+def _is_barrier(instruction: Instruction) -> bool:
+    return instruction.intrinsic in (Intrinsic.BARRIER, Intrinsic.SUB_GROUP_BARRIER)
+
+
+def _writes_globally(instruction: Instruction) -> bool:
+    access = instruction.access
+    return access is not None and access.kind != "load" and access.space == "global"
+
+
+def _repeated_share(evidence: Evidence, access: Access, loops_with_stores: set[str | None]) -> float:
     """Of its executions, those at an address that the work-item has just used."""
+    in_loops = [(block, instruction) for block, instruction in access.instructions if block.loops]
     if (
-        all(_is_invariant(evidence, *pair) for pair in access.instructions if pair[0].loops)
-        and access.strides.in_loop
+        access.strides.in_loop
+        and all(_is_invariant(evidence, *pair) for pair in in_loops)
+        and any(block.loops[-1] in loops_with_stores for block, _ in in_loops)
     ):
-        stores = (
-            b
-            for b, i in evidence.instructions()
-            if i.access and i.access.kind != "load" and i.access.space == "global"
-        )
-        loops = {block.loops[-1] for block, _ in access.instructions if block.loops}
-        if any(loops.intersection(block.loops) for block in stores):
-            return saved(access.site.accesses, prod(evidence.launch.global_size))
+        return saved(access.site.accesses, prod(evidence.launch.global_size))
     # Outside such loops, count the instructions of one block that share a pointer, as unrolling leaves them.
     uses = Counter((block.name, i.access.pointer.name) for block, i in access.instructions if i.access)
     return saved(uses.total(), len(uses))

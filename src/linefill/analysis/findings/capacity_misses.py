@@ -7,7 +7,7 @@ from math import log2
 from linefill.analysis.findings import misses
 from linefill.analysis.findings.evidence import Access, Evidence
 from linefill.analysis.findings.gains import all_of, estimate
-from linefill.analysis.findings.unused_bytes import compulsory_share
+from linefill.analysis.findings.unused_bytes import compulsory_share, is_only_stored
 from linefill.analysis.findings.wording import buffers_of, finding
 from linefill.backend.scheduling.spills import SPILLS_NAME
 from linefill.model.profile import Finding, Level
@@ -32,9 +32,7 @@ def _rewritten(evidence: Evidence) -> Iterator[Finding]:
     shares = {
         access: compulsory_share(evidence, access.buffer)
         for access in evidence.unexplained()
-        if access.buffer
-        and access.in_buffer
-        and all(a.site.kind == "store" for a in evidence.of_buffer(access.site.buffer))
+        if access.buffer and access.in_buffer and is_only_stored(evidence, access.buffer)
     }
     savings = [
         replace(all_of(access, 1 - share), pipe=0, dram=1 - share)

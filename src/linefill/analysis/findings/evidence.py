@@ -1,8 +1,9 @@
 """What the findings reason from: the profile, the raw counters and the IR, joined for each access."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, wraps
+from typing import Any, NamedTuple, TypeVar
 
 from linefill.analysis.arithmetic import Charge, charges, types_of
 from linefill.analysis.certainty.response import Response
@@ -21,6 +22,21 @@ BUFFER_SPACES = ("global", "constant")
 SCATTERED_PASSES = 3  # through the banks, for a warp's words at random
 BRIEF_LAUNCHES = 6  # a launch is brief if it takes less time than this many empty ones
 
+Answer = TypeVar("Answer")
+
+
+class Use(NamedTuple):
+    buffer: str
+    space: str
+    kind: str
+
+
+class Traffic(NamedTuple):
+    ideal_sectors: float
+    distinct_bytes: float
+    l2_bytes: float
+    dram_bytes: float
+
 
 @dataclass(frozen=True, eq=False)
 class Access:
@@ -32,6 +48,10 @@ class Access:
     instructions: tuple[tuple[Block, Instruction], ...]
     buffer: BufferProfile | None  # None for __local and private arrays, and where it may be either of two
     transfers: tuple[Transfer, ...]  # none if it was merged into another access's
+
+    @property
+    def use(self) -> Use:
+        return Use(self.site.buffer, self.site.space, self.site.kind)
 
     @property
     def reads_table(self) -> bool:
@@ -60,6 +80,20 @@ class Access:
         return self.site.l2_read_bytes + self.site.l2_write_bytes
 
 
+def once_a_buffer(
+    question: Callable[["Evidence", BufferProfile], Answer],
+) -> Callable[["Evidence", BufferProfile], Answer]:
+    """For a question that looks at all of a buffer's accesses, and that each of them asks."""
+
+    @wraps(question)
+    def remembering(evidence: "Evidence", buffer: BufferProfile) -> Answer:
+        if (key := (question, buffer.name)) not in evidence.answers:
+            evidence.answers[key] = question(evidence, buffer)
+        return evidence.answers[key]
+
+    return remembering
+
+
 @dataclass
 class Evidence:
     profile: Profile
@@ -70,6 +104,7 @@ class Evidence:
     explained: dict[Access, str] = field(default_factory=dict)
     # By buffer, whether a copy in __local pays, where a finding has settled it. Later advice must agree.
     copy_pays: dict[str, bool] = field(default_factory=dict)
+    answers: dict[tuple[object, str], Any] = field(default_factory=dict)  # of `once_a_buffer`
 
     @property
     def kernel(self) -> Kernel:
@@ -143,7 +178,23 @@ class Evidence:
         self.explained |= dict.fromkeys(accesses, finding_id)
 
     def of_buffer(self, name: str) -> list[Access]:
-        return [access for access in self.accesses if access.site.buffer == name]
+        return self._by_buffer.get(name, [])
+
+    @cached_property
+    def _by_buffer(self) -> dict[str, list[Access]]:
+        found: dict[str, list[Access]] = {}
+        for access in self.accesses:
+            found.setdefault(access.site.buffer, []).append(access)
+        return found
+
+    @cached_property
+    def uses(self) -> dict[Use, Traffic]:
+        """Far fewer than the accesses, for questions that each access asks about all the others."""
+        rows: dict[Use, list[Traffic]] = {}
+        for each in self.accesses:
+            own = Traffic(each.site.ideal_sectors, each.site.distinct_bytes, each.l2_bytes, each.dram_bytes)
+            rows.setdefault(each.use, []).append(own)
+        return {use: Traffic(*map(sum, zip(*own, strict=True))) for use, own in rows.items()}
 
     def overlaps_a_write(self, access: Access) -> bool:
         """Whether the launch passes its buffer as another argument too, and writes through either.
@@ -153,9 +204,9 @@ class Evidence:
         launch, names = self.launch, set(access.site.buffer.split("|"))
         owners = {owner_of(launch, name) for name in names}
         sharing = [
-            (name, other.site.kind)
-            for other in self.accesses
-            for name in other.site.buffer.split("|")
+            (name, use.kind)
+            for use in self.uses
+            for name in use.buffer.split("|")
             if owner_of(launch, name) in owners
         ]
         return len({name for name, _ in sharing}) > len(owners) and any(kind != "load" for _, kind in sharing)
@@ -176,6 +227,7 @@ class Evidence:
             )
         return passes / rate + moving
 
+    @once_a_buffer
     def used_bytes(self, buffer: BufferProfile) -> int:
         """The bytes that the kernel uses. A sample sees only part of each line's use, so it gives a bound."""
         if not self.profile.sampled:

@@ -96,15 +96,15 @@ def _saving(evidence: Evidence, access: Access) -> Saving:
     site, buffer = access.site, access.buffer
     pipe = saved(access.counts.pipe_cycles, least_pipe_cycles(evidence, access))
     # Whichever access comes first takes the misses, so those of one buffer are reckoned together.
-    alike = [other for other in evidence.of_buffer(site.buffer) if other.site.kind == site.kind]
-    least_bytes = sum(other.site.ideal_sectors for other in alike) * evidence.device.l1.sector_bytes
+    alike = evidence.uses[access.use]
+    least_bytes = alike.ideal_sectors * evidence.device.l1.sector_bytes
     if buffer and site.kind == "load" and not site.data_dependent and not is_sparse(evidence, buffer):
         least_bytes = min(least_bytes, buffer.group_footprint_bytes * evidence.launch.groups or least_bytes)
-    l2 = saved(sum(other.l2_bytes for other in alike), least_bytes)
+    l2 = saved(alike.l2_bytes, least_bytes)
     dram = 1 - compulsory_share(evidence, buffer) if buffer else 0
     if buffer and not is_sparse(evidence, buffer):
         # Fields that lie apart are no longer written back, or fetched, for their neighbours' sake.
-        dram = max(dram, saved(sum(a.dram_bytes for a in alike), sum(a.site.distinct_bytes for a in alike)))
+        dram = max(dram, saved(alike.dram_bytes, alike.distinct_bytes))
         if site.sectors >= JUMBLED * site.ideal_sectors:
             dram = dram_saved(evidence, access, access.dram_bytes * (1 - dram))
     return Saving(

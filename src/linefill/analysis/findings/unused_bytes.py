@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import prod
 
-from linefill.analysis.findings.evidence import Access, Evidence
+from linefill.analysis.findings.evidence import Access, Evidence, once_a_buffer
 from linefill.analysis.findings.gains import (
     Saving,
     all_of,
@@ -56,6 +56,7 @@ def is_sparse(evidence: Evidence, buffer: BufferProfile) -> bool:
     return evidence.used_bytes(buffer) <= MOST_USED * touched_bytes(evidence, buffer)
 
 
+@once_a_buffer
 def touched_bytes(evidence: Evidence, buffer: BufferProfile) -> float:
     """What DRAM would move if nothing were fetched twice."""
     burst_bytes = evidence.device.dram.burst_bytes
@@ -67,6 +68,12 @@ def touched_bytes(evidence: Evidence, buffer: BufferProfile) -> float:
     return touched
 
 
+@once_a_buffer
+def is_only_stored(evidence: Evidence, buffer: BufferProfile) -> bool:
+    return all(access.site.kind == "store" for access in evidence.of_buffer(buffer.name))
+
+
+@once_a_buffer
 def compulsory_share(evidence: Evidence, buffer: BufferProfile) -> float:
     """Of the buffer's DRAM traffic, the part that is not a repeat."""
     own = evidence.of_buffer(buffer.name)
@@ -81,7 +88,7 @@ def packed_saving(evidence: Evidence, access: Access) -> Saving:
     kept = evidence.used_bytes(access.buffer) / touched_bytes(evidence, access.buffer)
     pipe = saved(access.counts.pipe_cycles, least_pipe_cycles(evidence, access))
     needed = access.dram_bytes * kept * compulsory_share(evidence, access.buffer)
-    if all(other.site.kind == "store" for other in evidence.of_buffer(access.buffer.name)):
+    if is_only_stored(evidence, access.buffer):
         needed = min(needed, access.site.distinct_bytes)  # whole sectors are written without being read
     return replace(all_of(access, 1 - kept), pipe=pipe, dram=dram_saved(evidence, access, needed))
 

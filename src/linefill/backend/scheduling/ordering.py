@@ -135,7 +135,12 @@ class _Order:
         for node in self._waiting[:LOOK_AHEAD]:
             instruction = node.instruction
             ends_region = not instruction.name and not instruction.access  # a branch, a barrier or a fence
-            if (later and ends_region) or self._is_blocked(node, held_back, held_accesses):
+            if (
+                not held_back.isdisjoint(node.needs)
+                or not self.in_flight.keys().isdisjoint(node.needs)
+                or (later and ends_region)
+                or self._is_blocked(node, held_accesses)
+            ):
                 later.append(node)
                 held_back.update(node.results)
                 held_accesses += [instruction.access] if instruction.access else []
@@ -184,9 +189,8 @@ class _Order:
     def _queue(self, access: Access) -> Queue:
         return "local" if access.space == "local" and self._device.local.dedicated else "cache"
 
-    def _is_blocked(self, node: _Node, held_back: set[str], held_accesses: list[Access]) -> bool:
-        if any(name in held_back or name in self.in_flight for name in node.needs):
-            return True
+    def _is_blocked(self, node: _Node, held_accesses: list[Access]) -> bool:
+        """Whether an access waits, though its operands are there."""
         access = node.instruction.access
         if not access or not node.transfer:
             return False

@@ -83,7 +83,9 @@ def send_lines(gpu: Gpu, core: Core, index: int, first: int, count: int, start: 
 
 
 @inlined
-def load_lines(gpu: Gpu, l1: L1, core: Core, index: int, first: int, count: int, start: float, done: float) -> float:
+def load_lines(
+    gpu: Gpu, l1: L1, core: Core, index: int, first: int, count: int, start: float, done: float
+) -> float:
     done += l1.cache.latency if count else 0.0
     for line in range(first, first + count):
         done = max(done, load(l1, core, index, gpu.operations[line], start))
@@ -91,7 +93,9 @@ def load_lines(gpu: Gpu, l1: L1, core: Core, index: int, first: int, count: int,
 
 
 @inlined
-def request(gpu: Gpu, core: Core, warp: Warp, operation: int, first: int, time: float, is_cached_load: bool) -> float:
+def request(
+    gpu: Gpu, core: Core, warp: Warp, operation: int, first: int, time: float, is_cached_load: bool
+) -> float:
     """Returns when the warp can go on. Its lines start at `first`."""
     index, count = operation & STEP_MASK, count_of(operation)
     step, cycles = gpu.ledger.steps[index], (operation >> CYCLES_SHIFT) / CYCLE_FRACTIONS
