@@ -18,7 +18,7 @@ import linefill
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 UNIT_SIDE = 128
 SITES = (60, 200, 660)
-FEW_SHAPES = "local0 == 32 and local1 <= 2"
+TWO_SHAPES = "local=32x8,64x4"
 
 Report = Callable[[str, float], None]
 
@@ -45,7 +45,7 @@ def unseen_launches(report: Report, options: argparse.Namespace) -> None:
 def further_variant(report: Report, options: argparse.Namespace) -> None:
     """What a whole search takes beyond one of two shapes, for each shape that it adds."""
     runs = []
-    for limits in ((), ("--where", FEW_SHAPES)):
+    for limits in ((), ("--vary", TWO_SHAPES)):
         with tempfile.TemporaryDirectory() as folder:
             saved = Path(folder, "study.json")
             tune = command("tune", KERNELS / "stencil5.toml", "-d", "h100", "--json", saved, *limits)

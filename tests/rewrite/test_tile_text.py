@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 from rewrite_launches import PIXEL, outputs, variant_of
 
+from linefill.rewrite.room import with_room_for
 from linefill.rewrite.rules import proposals
-from linefill.rewrite.rules.local_size import with_room_for
 
 PRODUCT = (
     "float v = t[0];\nfor (int i = 0; i < w; i++)\n    v += a[y * w + i] * a[i + x];\nout[y * w + x] = v;"

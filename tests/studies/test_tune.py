@@ -6,8 +6,9 @@ import pytest
 from linefill import api, devices
 from linefill.launch import Request
 from linefill.model.settings import Settings
-from linefill.studies import Workers, tune
 from linefill.studies.shapes import MOST_SHAPES, promising_shapes
+from linefill.studies.tuning import tune
+from linefill.studies.workers import Workers
 
 FIXED = Path(__file__).parents[1] / "fixed_group_size.cl"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from linefill import InputError
-from linefill.studies import parse_variations
+from linefill.studies.variations import parse_variations
 
 
 @pytest.mark.parametrize(

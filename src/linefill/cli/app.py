@@ -1,5 +1,6 @@
 """The list of commands, and the one place where an error becomes a message and an exit status."""
 
+import atexit
 import errno
 import gc
 import sys
@@ -77,6 +78,7 @@ def make_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     gc.set_threshold(GARBAGE_OBJECTS)
+    atexit.register(gc.freeze)  # or the last collection would take a tenth of a second
     words = list(sys.argv[1:] if arguments is None else arguments)
     typed_words[:] = ["linefill", *words]
     settle_streams()

@@ -219,7 +219,7 @@ def _fit(source: _Source, base: "Device | None", output: Path, outputs: Outputs,
     from linefill.calibration.summary import summary
     from linefill.calibration.table import read_table
     from linefill.report.terminal.layout import write
-    from linefill.studies import Workers
+    from linefill.studies.workers import Workers
 
     assert source.table
     table = read_table(source.table, source.root, source.only, source.warm)

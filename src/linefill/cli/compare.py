@@ -26,12 +26,14 @@ def compare(
     Each launch is analysed on each device. A LAUNCH may also be a profile that --json saved. Or all may be
     sequences: captures' folders, sequence files, or what --json saved of one.
     """
-    from linefill import studies
+    from linefill.studies import comparing
+    from linefill.studies.outputs import OutputRule
+    from linefill.studies.variations import parse_variations
 
-    variations = studies.parse_variations(vary or ())
-    rule = studies.OutputRule(allow_different_output, tolerance)
+    variations = parse_variations(vary or ())
+    rule = OutputRule(allow_different_output, tolerance)
     with study.working() as workers:
-        result = studies.compare(
+        result = comparing.compare(
             requests,
             device or (),
             study.overrides,

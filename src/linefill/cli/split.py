@@ -18,9 +18,10 @@ def split(
     study: study_options.StudyOptions,
 ) -> None:
     """Divide a launch between a chip's core groups, and say what to enqueue on each."""
-    from linefill import api, studies
+    from linefill import api
+    from linefill.studies import splitting
 
     gpu = api.choose_device(request, device, study.overrides)
     with study.working() as workers:
-        result = studies.split(request, gpu, study.with_findings(True), workers)
+        result = splitting.split(request, gpu, study.with_findings(True), workers)
     study.outputs.write(result)

@@ -16,7 +16,7 @@ from linefill.model.settings import Settings
 
 if TYPE_CHECKING:
     from linefill.model.study import Study
-    from linefill.studies import Workers
+    from linefill.studies.workers import Workers
 
 MOST_JOBS = 1024
 
@@ -82,9 +82,9 @@ class StudyOptions:
 
     @contextmanager
     def working(self) -> Iterator["Workers"]:
-        from linefill import studies
+        from linefill.studies.workers import start_workers
 
-        with progress_bar() as progress, studies.start_workers(self.jobs, self.cluster, progress) as workers:
+        with progress_bar() as progress, start_workers(self.jobs, self.cluster, progress) as workers:
             yield workers
 
     def finish(self, result: "Study", has_fault: bool, is_empty: bool = False) -> NoReturn:

@@ -27,13 +27,15 @@ def sweep(
     study: study_options.StudyOptions,
 ) -> None:
     """Analyse a launch over some values of its parameters, or of the device's."""
-    from linefill import api, report, studies
+    from linefill import api, report
+    from linefill.studies import sweeping
+    from linefill.studies.variations import parse_variations
 
-    variations = studies.parse_variations(vary or ())
+    variations = parse_variations(vary or ())
     plotted = report.plottable(plot)
     gpus = [api.choose_device(request, name, study.overrides) for name in device or (None,)]
     with study.working() as workers:
-        result = studies.sweep(
+        result = sweeping.sweep(
             request, gpus, variations, study.with_findings(not no_findings), workers, plotted
         )
     study.finish(result, any(profile.faults for profile in result.profiles))

@@ -54,20 +54,23 @@ def tune(
 
     A variant that has a fault, or is not shown to give the output of the launch as given, is never the pick.
     """
-    from linefill import api, studies
+    from linefill import api
     from linefill.hardware.timing import Stopwatch
+    from linefill.studies import tuning
+    from linefill.studies.outputs import OutputRule
+    from linefill.studies.variations import parse_variations
 
-    variations = studies.parse_variations(vary or ())
+    variations = parse_variations(vary or ())
     if on is not None and not measure:
         raise InputError("--on names the real device for --measure", "Add --measure, or drop --on.")
-    search = studies.Search(where or (), budget, studies.OutputRule(allow_different_output, tolerance))
+    search = tuning.Search(where or (), budget, OutputRule(allow_different_output, tolerance))
     gpu = api.choose_device(request, device, study.overrides)
     stopwatch = Stopwatch(on) if measure else None
     settings = study.with_findings(bool(study.outputs.paths["html"]))  # its rows open to them
     try:
         with study.working() as workers:
-            result = studies.tune(request, gpu, variations, settings, workers, stopwatch, search)
-    except studies.Interrupted as interrupt:
+            result = tuning.tune(request, gpu, variations, settings, workers, stopwatch, search)
+    except tuning.Interrupted as interrupt:
         if interrupt.study.profiles:
             study.outputs.sparing_old_files().write(interrupt.study)
         for note in getattr(interrupt, "__notes__", ()):

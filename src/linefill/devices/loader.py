@@ -28,6 +28,10 @@ from linefill.inputs.spelling import did_you_mean, quoted, suggest
 from linefill.inputs.toml import read_toml
 from linefill.model.device import Device, Provenance
 from linefill.model.errors import InputError
+from linefill.toolchain.store import Store
+
+# Reading the whole catalogue takes half a second.
+STORE = Store("devices", reads=("devices", "inputs", "model"), tools=("msgspec",))
 
 MAX_EXTENDS = 16
 OVERRIDE = Provenance("given", "--device-set")
@@ -114,8 +118,11 @@ def _catalogue_files() -> list[Path]:
 
 @cache
 def _aliases() -> dict[str, Path]:
-    tables = {path: read_toml(path, "device file").table for path in _catalogue_files()}
-    return {alias: path for path, table in tables.items() for alias in table.get("aliases", ())}
+    def read() -> dict[str, str]:
+        tables = {path.name: read_toml(path, "device file").table for path in _catalogue_files()}
+        return {alias: name for name, table in tables.items() for alias in table.get("aliases", ())}
+
+    return {alias: CATALOGUE / name for alias, name in STORE.get("aliases", read).items()}
 
 
 def _find(name: str, folder: Path, families: bool = False) -> tuple[Path, str]:
@@ -188,7 +195,11 @@ def _read_device(path: Path, variant: str) -> Device:
         raise InputError(error.message, error.remedy, error.file or str(path), error.source_line) from None
 
 
-_catalogue_device = cache(_read_device)
+@cache
+def _catalogue_device(path: Path, variant: str) -> Device:
+    return STORE.get((path.relative_to(CATALOGUE), variant), partial(_read_device, path, variant))
+
+
 _catalogue_file = cache(DeviceFile)
 
 

@@ -91,10 +91,8 @@ class Runner:
         self.advance = native.runtime().address("linefill_advance")
         self._describe_range()
         self.foresight = Foresight(kernel, launch, self.placement, self.memory)
-        is_draft = draft_pays(kernel, self.foresight, passes)
-        self.group_state_bytes = self._describe_code(
-            unseen is Unseen.CONTENTS or has_aliases(launch), is_draft
-        )
+        moves_data = unseen is Unseen.CONTENTS or has_aliases(launch)
+        self.group_state_bytes = self._describe_code(moves_data, draft_pays(kernel, self.foresight, passes))
         self._describe_regions()
         self._describe_accesses()
         self._make_print_buffer()

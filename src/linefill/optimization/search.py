@@ -22,7 +22,7 @@ from linefill.optimization.checking import Checker
 from linefill.optimization.gains import asks_less_of_every_unit, only_streams
 from linefill.optimization.measuring import RealDevice, is_clearly_quicker
 from linefill.optimization.stages import Chain, Chains, Route, Stage, unchanged
-from linefill.rewrite.rules.local_size import with_room_for
+from linefill.rewrite.room import with_room_for
 from linefill.rewrite.source.editing import CannotRewriteError, require
 from linefill.rewrite.source.subject import integer_arguments
 from linefill.rewrite.variant import Variant

@@ -19,8 +19,9 @@ T = TypeVar("T")
 STAGE_LIMIT_BYTES = 500 << 20
 
 _PACKAGE = Path(__file__).parent.parent
-_SOURCE_SUFFIXES = (".py", ".h", ".c", ".cl")
+_SOURCE_SUFFIXES = (".py", ".h", ".c", ".cl", ".toml")
 _CHECKSUM_BYTES = 4
+_LISTINGS = 20  # of a folder, while as many bytes are written as it may hold
 
 
 def digest(*parts: object) -> str:
@@ -96,14 +97,14 @@ def _write(path: Path, value: object) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-    if path.name.startswith("0"):  # listing the folder is slow, so only one write in sixteen does it
+    if int(path.name, 16) % STAGE_LIMIT_BYTES < _LISTINGS * len(pickled):  # the name serves as a die
         _drop_oldest(path.parent)
 
 
 def _drop_oldest(folder: Path) -> None:
-    entries = [(entry.stat(), entry) for entry in folder.iterdir()]
+    entries = [(entry.stat(), entry) for entry in os.scandir(folder)]
     kept_bytes = 0
     for status, entry in sorted(entries, key=lambda each: -each[0].st_mtime_ns):
         kept_bytes += status.st_size
         if kept_bytes > STAGE_LIMIT_BYTES:
-            entry.unlink()
+            Path(entry).unlink()

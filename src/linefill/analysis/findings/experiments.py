@@ -16,7 +16,7 @@ from linefill.model.profile import Profile
 from linefill.model.progress import Progress, no_progress
 from linefill.model.settings import Settings
 from linefill.rewrite.equivalence import Answer, Reference, Unaligned
-from linefill.rewrite.rules.local_size import with_room_for
+from linefill.rewrite.room import with_room_for
 from linefill.rewrite.source.editing import CannotRewriteError
 from linefill.rewrite.trial_data import buffers_of
 from linefill.rewrite.variant import Variant

@@ -11,7 +11,6 @@ from linefill.model.profile import Fix, Profile, SiteProfile
 from linefill.rewrite.conditions import host_changes, macro_assumptions
 from linefill.rewrite.diffs import diff_of
 from linefill.rewrite.equivalence import Answer
-from linefill.rewrite.rules import proposals
 from linefill.rewrite.variant import Proposal
 
 MOST_TRIES = 2  # for one finding; each takes a compilation
@@ -50,6 +49,8 @@ def rewritten(
 def _cure(
     evidence: Evidence, hope: Gain, rewrites: Sequence[str], symptom: Symptom, glaring: bool
 ) -> Gain | None:
+    from linefill.rewrite.rules import proposals  # most analyses need none of these many modules
+
     experiments, cure = evidence.experiments, None
     if not experiments.reference.traits.ignores_shape:
         rewrites = [rewrite for rewrite in rewrites if rewrite not in REGROUPING]

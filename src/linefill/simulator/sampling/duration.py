@@ -35,7 +35,7 @@ class Duration:
         cycles = dram.bus.cycles * self.whole.scale - self.whole.cold_start_cycles
         if not self.whole.sampled or not left_in_sample:
             return cycles
-        dirty = ways[ways["dirty"] != 0]
+        dirty = ways.compress(ways["dirty"] != 0)
         transfers = count_parts(dirty["dirty"], dram.burst) * dram.burst_cycles
         cycles_per_byte = (
             np.maximum(transfers, dirty["opens_page"] * dram.page_miss_cycles).sum() / left_in_sample

@@ -151,6 +151,6 @@ class Extrapolation:
 
     def _dirty_bytes(self, cache: Any) -> Column:
         ways, sector = view(cache.ways), cache.sector
-        ways = ways[(ways["dirty"] != 0) & (ways["writer"] != EARLIER_LAUNCH)]
+        ways = ways.compress((ways["dirty"] != 0) & (ways["writer"] != EARLIER_LAUNCH))
         sectors = count_parts(ways["dirty"], sector)
         return np.bincount(ways["writer"], sectors * sector.size_bytes, len(self.step_scales)).astype(float)

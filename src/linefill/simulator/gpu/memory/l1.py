@@ -47,6 +47,16 @@ def hint_of(core: Core, line: int) -> int:
 
 
 @inlined
+def place_by_hint(l1: L1, core: Core, line: int) -> int:
+    hint = l1.hints[hint_of(core, line)]
+    place = hint & LOW_HALF
+    if seldom(hint >> 32 != line + 1):
+        place = place_of(l1.cache, core.number, line)
+        l1.hints[hint_of(core, line)] = (line + 1) << 32 | place
+    return place
+
+
+@inlined
 def report_uses(l1: L1, core: int, place: int) -> None:
     """The footprint learns which words of a line were used when the line leaves, or the run ends."""
     used = l1.cache.ways[place].used
@@ -145,7 +155,7 @@ def load_allocating_on_arrival(
 def room_for_misses(l1: L1, core: Core, entries: Array[int], first: int, count: int) -> float:
     """When an MSHR is free for a load with these lines, or 0 if none of them misses."""
     for index in range(first, first + count):
-        if place_of(l1.cache, core.number, entries[index] >> 32) == NOWHERE:
+        if place_by_hint(l1, core, entries[index] >> 32) == NOWHERE:
             return next_mshr(l1.link, core).end
     return 0.0
 
@@ -165,11 +175,7 @@ def load_in_full(l1: L1, core: Core, step: int, line: int, words: int, time: flo
 def load(l1: L1, core: Core, step: int, entry: int, time: float) -> float:
     """Returns when the data is in the L1. That leaves out the latency of a hit, which the caller adds."""
     line, words, cache = entry >> 32, entry & LOW_HALF, l1.cache
-    hint = l1.hints[hint_of(core, line)]
-    place = hint & LOW_HALF
-    if seldom(hint >> 32 != line + 1):
-        place = place_of(cache, core.number, line)
-        l1.hints[hint_of(core, line)] = (line + 1) << 32 | place
+    place = place_by_hint(l1, core, line)
     if seldom(place == NOWHERE or words & ~cache.ways[place].valid != 0 or core.loads_in_full):
         done = load_in_full(l1, core, step, line, words, time)
     else:
