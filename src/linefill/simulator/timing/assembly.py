@@ -80,6 +80,7 @@ def build_gpu(setup: Setup, plan: Plan, buffers_end: int = 0) -> Gpu:
             warps=zeros(int, setup.group_slots * warps + 1),
             lines=zeros(int, MOST_LINES),
             places=zeros(int, 2 * MOST_LINES),
+            sought=zeros(int, 2 * MOST_LINES),
         ),
         local_latency=device.local.latency_cycles,
         request_cycles=1 / device.l1.requests_per_cycle,

@@ -76,6 +76,7 @@ class Coming(Struct):
     warps: Array[int]
     lines: Array[int]
     places: Array[int]
+    sought: Array[int]  # the line, for each of the L2's places
 
 
 class Gpu(Struct):

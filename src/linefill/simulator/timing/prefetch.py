@@ -3,6 +3,7 @@
 A large GPU's tags outgrow the host's caches, and one look-up after another would wait for each in turn.
 """
 
+from linefill.simulator.gpu.cache.indexing import set_of
 from linefill.simulator.gpu.cache.lines import NOWHERE, Cache
 from linefill.simulator.gpu.cache.replacement import least_recently_used
 from linefill.simulator.gpu.cache.sets import find, first_place
@@ -96,9 +97,8 @@ def prefetch_sets(cache: Cache, places: Array[int], count: int) -> None:
 
 
 @inlined
-def look_up(cache: Cache, copy: int, line: int) -> int:
+def way_for(cache: Cache, first: int, line: int) -> int:
     """The place of the way that holds the line, or else of the way that it would replace."""
-    first = first_place(cache, copy, line)
     place = find(cache, first, line)
     return least_recently_used(cache, first) if place == NOWHERE else place
 
@@ -108,25 +108,15 @@ def prefetch_l2(l2: L2, coming: Coming, partition: int, lines: int) -> None:
     cache, count = l2.cache, 0
     for index in range(lines):
         line = coming.lines[index]
-        coming.places[count] = first_place(cache, partition, line)
-        coming.places[count + 1] = first_place(cache, home_of(l2, line), line)
-        count += 1 + (home_of(l2, line) != partition)
+        home, own_set = home_of(l2, line), set_of(cache, line)
+        coming.places[count] = (partition * cache.sets + own_set) * cache.associativity
+        coming.places[count + 1] = (home * cache.sets + own_set) * cache.associativity
+        coming.sought[count] = coming.sought[count + 1] = line
+        count += 1 + (home != partition)
+        prefetch_hint(l2.ledger.footprint.lines, line)
     prefetch_sets(cache, coming.places, count)
-    count = missing = 0
-    for index in range(lines):
-        line = coming.lines[index]
-        coming.places[count] = place = look_up(cache, partition, line)
-        count += 1
-        if cache.tags[place] != line:
-            coming.lines[missing] = line
-            missing += 1
-            if home_of(l2, line) != partition:
-                coming.places[count] = look_up(cache, home_of(l2, line), line)
-                count += 1
     for index in range(count):
-        prefetch(cache.ways, coming.places[index])
-    for index in range(missing):
-        prefetch(l2.ledger.footprint.lines, coming.lines[index])
+        prefetch_hint(cache.ways, way_for(cache, coming.places[index], coming.sought[index]))
 
 
 @compiled
@@ -134,10 +124,10 @@ def prefetch_listed(gpu: Gpu, core: Core, listed: int) -> None:
     cache, coming = gpu.l1.cache, gpu.coming
     for index in range(listed):
         coming.places[index] = first_place(cache, core.number, coming.lines[index])
-        coming.lines[index] = coming.lines[index] << cache.line_shift >> gpu.l2.cache.line_shift
     prefetch_sets(cache, coming.places, listed)
     for index in range(listed):
-        prefetch_hint(cache.ways, least_recently_used(cache, coming.places[index]))
+        prefetch_hint(cache.ways, way_for(cache, coming.places[index], coming.lines[index]))
+        coming.lines[index] = coming.lines[index] << cache.line_shift >> gpu.l2.cache.line_shift
     prefetch_l2(gpu.l2, coming, core.partition, listed)
 
 

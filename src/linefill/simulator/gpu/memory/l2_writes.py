@@ -3,7 +3,7 @@
 from linefill.simulator.gpu.cache.hashes import spread
 from linefill.simulator.gpu.cache.lines import NOWHERE, Way
 from linefill.simulator.gpu.cache.sectors import count_parts, whole_parts
-from linefill.simulator.gpu.cache.sets import place_of
+from linefill.simulator.gpu.cache.sets import place_of, prefetch_set
 from linefill.simulator.gpu.cache.shadow import follows, note_store
 from linefill.simulator.gpu.clock import occupy
 from linefill.simulator.gpu.memory.dram import expect_write, opens_page
@@ -30,6 +30,8 @@ def displaced(l2: L2, ring: Ring, line: int) -> int:
     old_line = ring.lines[ring.next] - 1
     ring.lines[ring.next] = line + 1
     ring.next = ring.next + 1 if ring.next + 1 < ring.size else 0
+    coming = max(ring.lines[ring.next] - 1, 0)
+    prefetch_set(l2.cache, home_of(l2, coming), coming)
     return place_of(l2.cache, home_of(l2, old_line), old_line) if old_line >= 0 else NOWHERE
 
 
