@@ -54,7 +54,7 @@ def test_importing_linefill_loads_nothing_else():
 
 def test_help_loads_nothing_heavy():
     packages, folders = loaded_by("from linefill.cli import main; main(['--help'])")
-    assert packages & dependencies() <= {"typer", "msgspec"}
+    assert packages & dependencies() <= {"click", "msgspec"}
     assert folders == {"cli", "inputs", "model"}
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import typer
 
 import linefill
 from linefill import devices, report
@@ -20,7 +19,7 @@ kernel void shift(global int *out, int step) { out[get_global_id(0)] = step + BI
 
 @pytest.mark.parametrize("command", NAMES["options"])
 def test_options(command):
-    parameters = typer.main.get_command(make_app()).commands[command].params
+    parameters = make_app().commands[command].params
     assert set(NAMES["options"][command]) <= {name for parameter in parameters for name in parameter.opts}
 
 

@@ -3,12 +3,11 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from linefill.cli import options
 from linefill.cli.launch_options import one_launch
 from linefill.cli.option_groups import takes
 from linefill.cli.outputs import STANDARD_OUTPUT
+from linefill.cli.parameters import Option
 from linefill.cli.progress import progress_bar
 from linefill.cli.reporting import Reporting, reporting
 from linefill.model.errors import InputError
@@ -18,11 +17,9 @@ if TYPE_CHECKING:
     from linefill.launch import Request
 
 # A list, so that a second -d is refused and does not quietly replace the first.
-OneDevice = Annotated[
-    list[str] | None, typer.Option("--device", "-d", metavar="DEVICE", help=options.DEVICE_HELP)
-]
+OneDevice = Annotated[list[str] | None, Option("--device", "-d", metavar="DEVICE", help=options.DEVICE_HELP)]
 CachegrindFile = Annotated[
-    str | None, typer.Option("--cachegrind", metavar="FILE", help="Write a profile that KCachegrind opens.")
+    str | None, Option("--cachegrind", metavar="FILE", help="Write a profile that KCachegrind opens.")
 ]
 
 
@@ -61,9 +58,9 @@ def analyze(
 
         with progress_bar() as progress:
             sequence = Program(request).analyze(device, overrides, settings, progress)
-        raise typer.Exit(reports.conclude(sequence))
+        raise SystemExit(reports.conclude(sequence))
     with progress_bar() as progress:
         profile = api.analyze_request(
             request, api.choose_device(request, device, overrides), settings, progress
         )
-    raise typer.Exit(reports.conclude(profile))
+    raise SystemExit(reports.conclude(profile))

@@ -7,13 +7,14 @@ import sys
 import traceback
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated, Any, NoReturn
+from typing import Any, NoReturn
 
-import typer
+import click
 
 from linefill import __version__
 from linefill.cli.exits import BAD_INPUT, BUG, FAULT, INTERRUPTED, typed_words
 from linefill.cli.installation import SIMULATOR_PACKAGES
+from linefill.cli.parameters import Command
 from linefill.cli.surroundings import out_of_memory, settle_streams
 from linefill.inputs.guard import guarding_inputs
 from linefill.inputs.writing import unwinding_on_termination
@@ -45,35 +46,22 @@ Start with:  linefill analyze kernel.cl --global 1Mi -d rk3288
 Exit status: 0 done, 1 the kernel has a fault, 2 bad input, 3 a gate tripped."""
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"linefill {__version__}")
-        raise typer.Exit
-
-
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    """Show where an OpenCL kernel's bytes and time go on a GPU, by simulating its memory system."""
-
-
-def make_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
-    app = typer.Typer(
-        no_args_is_help=True,
-        add_completion=False,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
+def make_app(names: Sequence[str] = COMMANDS) -> click.Group:
+    app = _Commands(
+        help="Show where an OpenCL kernel's bytes and time go on a GPU, by simulating its memory system.",
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
         epilog=EPILOG,
     )
-    app.callback()(_root)
+    click.version_option(__version__, message="linefill %(version)s", help="Show the version.")(app)
     for name in names:
-        command = getattr(import_module(f"linefill.cli.{name}"), name)
-        summary = command.__doc__.partition("\n")[0]  # in full, where Typer would cut it short
-        app.command(name, short_help=summary, context_settings=CONTEXT_SETTINGS.get(name))(command)
+        function = getattr(import_module(f"linefill.cli.{name}"), name)
+        app.add_command(Command(function, CONTEXT_SETTINGS.get(name)))
     return app
+
+
+class _Commands(click.Group):
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(self.commands)  # the most used first, and not by the alphabet
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -7,13 +7,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from linefill.cli import options, timer_options
 from linefill.cli.installation import has_simulator
 from linefill.cli.option_groups import takes
 from linefill.cli.options import option
 from linefill.cli.outputs import Outputs, claim, refuse_existing
+from linefill.cli.parameters import Argument, Option
 from linefill.cli.progress import progress_bar
 from linefill.cli.study_options import Jobs
 from linefill.inputs.writing import Content, write_files
@@ -27,10 +26,9 @@ if TYPE_CHECKING:
 
 Timings = Annotated[
     Path | None,
-    typer.Argument(
+    Argument(
         metavar="[TIMINGS.csv]",
         help="A table with the columns launch and time_ns. Without one, a built-in suite is timed.",
-        show_default=False,
     ),
 ]
 Base = Annotated[
@@ -48,9 +46,7 @@ Root = Annotated[
 Only = Annotated[
     str | None, option("--only", metavar="WORDS", help="Use the rows whose device and same_job hold these.")
 ]
-Measure = Annotated[
-    bool, typer.Option("--measure", help="Time the table's launches first, on a real device.")
-]
+Measure = Annotated[bool, Option("--measure", help="Time the table's launches first, on a real device.")]
 Kit = Annotated[
     Path | None,
     option("--kit", metavar="DIR", help="Only write the timer and its launches, to run elsewhere."),

@@ -6,10 +6,9 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
-import typer
-
 from linefill.cli import options, programs
 from linefill.cli.option_groups import takes
+from linefill.cli.parameters import Option
 from linefill.cli.progress import progress_bar
 from linefill.model.errors import InputError
 from linefill.model.settings import Settings
@@ -18,50 +17,40 @@ if TYPE_CHECKING:
     from linefill.hardware.capture.tally import CapturedKernel
 
 Folder = Annotated[
-    Path | None, typer.Option("--output", "-o", metavar="DIR", help="A new folder for the launch files.")
+    Path | None, Option("--output", "-o", metavar="DIR", help="A new folder for the launch files.")
 ]
 AsDevice = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--as", metavar="DEVICE", help="Run it on this simulated GPU, as `exec` does, with no other driver."
     ),
 ]
 Kernels = Annotated[
     list[str] | None,
-    typer.Option(
+    Option(
         "--kernel", "-k", metavar="PATTERN", help="Only kernels with such a name, as in 'blur*'. Repeats."
     ),
 ]
 Excluded = Annotated[
     list[str] | None,
-    typer.Option("--exclude", metavar="PATTERN", help="No kernels with such a name. Repeats."),
+    Option("--exclude", metavar="PATTERN", help="No kernels with such a name. Repeats."),
 ]
-MinItems = Annotated[
-    str, typer.Option("--min-items", metavar="N", help="Only launches of so many work-items.")
-]
-PerKernel = Annotated[
-    str, typer.Option("--per-kernel", metavar="N", help="The most launch files for one kernel.")
-]
-MaxSize = Annotated[
-    str, typer.Option("--max-size", metavar="SIZE", help="The most buffer and image data in all.")
-]
+MinItems = Annotated[str, Option("--min-items", metavar="N", help="Only launches of so many work-items.")]
+PerKernel = Annotated[str, Option("--per-kernel", metavar="N", help="The most launch files for one kernel.")]
+MaxSize = Annotated[str, Option("--max-size", metavar="SIZE", help="The most buffer and image data in all.")]
 SaveOutputs = Annotated[
-    bool, typer.Option("--outputs", help="Also save what each launch left in its buffers, in DIR/outputs.")
+    bool, Option("--outputs", help="Also save what each launch left in its buffers, in DIR/outputs.")
 ]
 BuildFor = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--build-for",
         metavar="MACHINE",
         help="Run nothing: write a shim and a script that capture on armhf, aarch64 or x86_64 Linux.",
     ),
 ]
-Shim = Annotated[
-    Path | None, typer.Option("--shim", metavar="FILE", help="Use a shim that --build-for made.")
-]
-Listed = Annotated[
-    Path | None, typer.Option("--list", metavar="DIR", help="Run nothing: show a capture's table.")
-]
+Shim = Annotated[Path | None, Option("--shim", metavar="FILE", help="Use a shim that --build-for made.")]
+Listed = Annotated[Path | None, Option("--list", metavar="DIR", help="Run nothing: show a capture's table.")]
 
 NOTHING_SEEN = (
     "The program launched no OpenCL kernel that the capture could see. Does it find an OpenCL device? "

@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-import typer
-
 from linefill.cli import options
 from linefill.cli.exits import BAD_INPUT, FAULT
 from linefill.cli.launch_options import one_launch
@@ -43,11 +41,11 @@ def check(
         with progress_bar() as progress:
             checks = program.check(program.device(device, overrides, required=False), limit, progress)
         outputs.write(checks)
-        raise typer.Exit(
+        raise SystemExit(
             FAULT if checks.faults else BAD_INPUT if len(checks.profiles) < len(checks.trials) else 0
         )
     gpu = api.choose_device(request, device, overrides, required=False)
     with progress_bar() as progress:
         profile = api.check_request(request, gpu, limit, progress)
     outputs.write(profile, report.show_check)
-    raise typer.Exit(FAULT if profile.faults else 0)
+    raise SystemExit(FAULT if profile.faults else 0)

@@ -4,21 +4,18 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from linefill.cli import options
 from linefill.cli.outputs import STANDARD_OUTPUT, Outputs
+from linefill.cli.parameters import Argument, Option
 from linefill.inputs.writing import write_files
 from linefill.model.errors import InputError
 
 Name = Annotated[
     str | None,
-    typer.Argument(metavar="[DEVICE]", help="An id, an alias or a device file.", show_default=False),
+    Argument(metavar="[DEVICE]", help="An id, an alias or a device file."),
 ]
-All = Annotated[
-    bool, typer.Option("--all", help="List every parameter, by the name that --device-set takes.")
-]
-Toml = Annotated[bool, typer.Option("--toml", help="Print it as a device file to edit.")]
+All = Annotated[bool, Option("--all", help="List every parameter, by the name that --device-set takes.")]
+Toml = Annotated[bool, Option("--toml", help="Print it as a device file to edit.")]
 
 
 def devices(

@@ -4,18 +4,15 @@ import sys
 from dataclasses import replace
 from typing import Annotated
 
-import typer
-
 from linefill.cli import options, programs
 from linefill.cli.option_groups import takes
 from linefill.cli.outputs import STANDARD_OUTPUT
+from linefill.cli.parameters import Option
 from linefill.cli.reporting import Reporting, reporting
 from linefill.model.errors import InputError
 from linefill.model.settings import Settings
 
-Check = Annotated[
-    bool, typer.Option("--check", help="Run every launch with all the checks of `linefill check`.")
-]
+Check = Annotated[bool, Option("--check", help="Run every launch with all the checks of `linefill check`.")]
 
 NEVER_CALLED = (
     "The program made no OpenCL call that reached linefill. "

@@ -6,12 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from linefill.cli import options
 from linefill.cli.launch_options import one_launch
 from linefill.cli.option_groups import takes
 from linefill.cli.outputs import claim, refuse_existing
+from linefill.cli.parameters import Option
 from linefill.cli.progress import progress_bar
 from linefill.inputs.writing import write_files
 from linefill.model.errors import InputError
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 
 Output = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--output",
         "-o",
         metavar="FILE",

@@ -4,18 +4,17 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from linefill.cli.exits import typed_words
 from linefill.cli.option_groups import takes
 from linefill.cli.options import Texts, assignments, option
+from linefill.cli.parameters import Argument
 
 if TYPE_CHECKING:
     from linefill.launch import Request
 
 _LAUNCH = "A launch file, a .cl file, an Oclgrind .sim file or an Intercept Layer replay folder."
-Launch = Annotated[str, typer.Argument(metavar="LAUNCH", help=_LAUNCH, show_default=False)]
-Launches = Annotated[list[str], typer.Argument(metavar="LAUNCH...", help=_LAUNCH, show_default=False)]
+Launch = Annotated[str, Argument(metavar="LAUNCH", help=_LAUNCH)]
+Launches = Annotated[list[str], Argument(metavar="LAUNCH...", help=_LAUNCH)]
 
 
 def _request_fields(

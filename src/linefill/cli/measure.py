@@ -4,13 +4,12 @@ import sys
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from linefill.cli import options, timer_options
 from linefill.cli.installation import has_simulator
 from linefill.cli.launch_options import one_launch
 from linefill.cli.option_groups import takes
 from linefill.cli.outputs import Outputs
+from linefill.cli.parameters import Option
 from linefill.cli.progress import progress_bar
 from linefill.model.errors import CompileError, IllegalLaunchError
 from linefill.model.progress import Progress
@@ -24,13 +23,9 @@ if TYPE_CHECKING:
     from linefill.model.device import Device
     from linefill.model.launch import Launch
 
-Repeats = Annotated[
-    int, typer.Option("--repeats", metavar="N", min=1, max=10_000, help="How many runs to time.")
-]
-Warm = Annotated[bool, typer.Option("--warm", help="Do not empty the caches between runs.")]
-NoPredict = Annotated[
-    bool, typer.Option("--no-predict", help="Skip the simulation, and its check for faults.")
-]
+Repeats = Annotated[int, Option("--repeats", metavar="N", min=1, max=10_000, help="How many runs to time.")]
+Warm = Annotated[bool, Option("--warm", help="Do not empty the caches between runs.")]
+NoPredict = Annotated[bool, Option("--no-predict", help="Skip the simulation, and its check for faults.")]
 
 
 @takes(request=one_launch, overrides=options.overrides, target=timer_options.target)

@@ -4,13 +4,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from linefill.cli import options
 from linefill.cli.exits import BAD_INPUT, FAULT
 from linefill.cli.launch_options import one_launch
 from linefill.cli.option_groups import takes
 from linefill.cli.outputs import Outputs
+from linefill.cli.parameters import Option
 from linefill.cli.progress import progress_bar
 from linefill.model.errors import InputError
 from linefill.model.settings import Settings
@@ -24,16 +23,16 @@ Folder = Annotated[
         "--output", "-o", metavar="DIR", help="Write the new source, launch.toml and change.diff there."
     ),
 ]
-Force = Annotated[bool, typer.Option("--force", help="Replace those files if they exist.")]
+Force = Annotated[bool, Option("--force", help="Replace those files if they exist.")]
 Measure = Annotated[
     bool,
-    typer.Option("--measure", help="Time the best candidates on a real OpenCL device, and choose by that."),
+    Option("--measure", help="Time the best candidates on a real OpenCL device, and choose by that."),
 ]
 Reorder = Annotated[
     bool,
-    typer.Option("--reorder-sums", help="Also try float sums in another order, which changes last bits."),
+    Option("--reorder-sums", help="Also try float sums in another order, which changes last bits."),
 ]
-Exact = Annotated[bool, typer.Option("--exact", help="Simulate, check and compare every work-group.")]
+Exact = Annotated[bool, Option("--exact", help="Simulate, check and compare every work-group.")]
 
 
 @takes(request=one_launch, overrides=options.overrides, limit=options.instruction_limit)
@@ -82,4 +81,4 @@ def optimize(
     for kernel in kernels if output is None and "-" not in outputs.paths.values() else ():
         print(*(["", *map(printable, kernel.diff.splitlines())] if kernel.diff else ()), sep="\n")
     if skipped:
-        raise typer.Exit(FAULT if any(one.has_fault for one in skipped) else BAD_INPUT)
+        raise SystemExit(FAULT if any(one.has_fault for one in skipped) else BAD_INPUT)

@@ -9,7 +9,7 @@ Result = TypeVar("Result")
 
 
 def takes(**groups: Callable[..., Any]) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
-    """With `@takes(study=f)`, Typer sees the parameters of `f` in place of `study`, which gets f's result.
+    """With `@takes(study=f)`, a command has the parameters of `f` in place of `study`, which gets f's result.
 
     A group may itself take groups.
     """

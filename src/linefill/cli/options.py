@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Annotated, Any
 
-import typer
-
 from linefill.cli.option_groups import takes
+from linefill.cli.parameters import Option
 from linefill.inputs.spelling import quoted
 from linefill.model.errors import InputError
 from linefill.model.settings import Settings
@@ -15,7 +14,7 @@ Texts = list[str] | None
 
 
 def option(*names: str, metavar: str, help: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, show_default=False)
+    return Option(*names, metavar=metavar, help=help)
 
 
 DEVICE_HELP = "An id or alias that `linefill devices` lists, or a device file."
@@ -30,10 +29,10 @@ DeviceSet = Annotated[
         help="Change a device parameter, as in l2.size_bytes=512KiB. Repeats.",
     ),
 ]
-Exact = Annotated[bool, typer.Option("--exact", help="Simulate every work-group, with no sampling.")]
-Warm = Annotated[bool, typer.Option("--warm", help="Start with the caches as the same launch left them.")]
-NoFindings = Annotated[bool, typer.Option("--no-findings", help="Give the figures only, which is quicker.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
+Exact = Annotated[bool, Option("--exact", help="Simulate every work-group, with no sampling.")]
+Warm = Annotated[bool, Option("--warm", help="Start with the caches as the same launch left them.")]
+NoFindings = Annotated[bool, Option("--no-findings", help="Give the figures only, which is quicker.")]
+Force = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
 JsonFile = Annotated[
     str | None, option("--json", metavar="FILE", help="Write JSON; with -, alone on standard output.")
 ]
@@ -45,11 +44,11 @@ RunawayLimit = Annotated[
     ),
 ]
 Editor = Annotated[
-    bool, typer.Option("--editor", help="Print only file:line:column: messages, as a compiler does.")
+    bool, Option("--editor", help="Print only file:line:column: messages, as a compiler does.")
 ]
 On = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--on", metavar="NAME", help="The OpenCL device's number, or part of its name. By default, a GPU."
     ),
 ]

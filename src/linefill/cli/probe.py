@@ -6,10 +6,9 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from linefill.cli import options
 from linefill.cli.outputs import claim, refuse_existing
+from linefill.cli.parameters import Option
 from linefill.cli.progress import progress_bar
 from linefill.inputs.writing import Content, write_files
 from linefill.model.errors import InputError
@@ -25,17 +24,17 @@ MOST_FOOTPRINT_BYTES = 2 << 30
 
 Output = Annotated[
     Path,
-    typer.Option("--output", "-o", metavar="FILE.toml", help="The device file to write.", show_default=False),
+    Option("--output", "-o", metavar="FILE.toml", help="The device file to write."),
 ]
 Like = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--like", metavar="DEVICE", help="Take assumed parameters from this device, not from the nearest."
     ),
 ]
 MaxFootprint = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--max-footprint",
         metavar="SIZE",
         help="The largest buffer, as in 64MiB. By default 512MiB, or an eighth of the device's memory.",
@@ -43,13 +42,9 @@ MaxFootprint = Annotated[
 ]
 From = Annotated[
     Path | None,
-    typer.Option(
-        "--from", metavar="FILE.curves.json", help="Read an earlier probe's curves, and measure nothing."
-    ),
+    Option("--from", metavar="FILE.curves.json", help="Read an earlier probe's curves, and measure nothing."),
 ]
-Plot = Annotated[
-    Path | None, typer.Option("--plot", metavar="FILE.png", help="Also draw the curves in a file.")
-]
+Plot = Annotated[Path | None, Option("--plot", metavar="FILE.png", help="Also draw the curves in a file.")]
 
 
 def probe(

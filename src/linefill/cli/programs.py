@@ -5,9 +5,8 @@ import signal
 import sys
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
-import typer
-
 from linefill.cli.exits import BAD_INPUT, FAULT
+from linefill.cli.parameters import Argument
 from linefill.cli.progress import progress_bar
 from linefill.model.errors import InputError
 
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
 
 Program = Annotated[
     list[str] | None,
-    typer.Argument(metavar="-- PROGRAM [ARGUMENT]...", help="The program to run.", show_default=False),
+    Argument(metavar="-- PROGRAM [ARGUMENT]...", help="The program to run."),
 ]
 
 
@@ -69,4 +68,4 @@ def end_as(status: int, own_status: int = 0) -> NoReturn:
         if -status != signal.SIGKILL:
             signal.signal(-status, signal.SIG_DFL)
         os.kill(os.getpid(), -status)
-    raise typer.Exit(own_status or status if status >= 0 else 128 - status)
+    raise SystemExit(own_status or status if status >= 0 else 128 - status)

@@ -4,13 +4,12 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from linefill.cli import options
 from linefill.cli.exits import FAULT
 from linefill.cli.launch_options import one_launch
 from linefill.cli.option_groups import takes
 from linefill.cli.outputs import claim
+from linefill.cli.parameters import Option
 from linefill.cli.progress import progress_bar
 from linefill.inputs.writing import check_writable
 
@@ -19,9 +18,7 @@ if TYPE_CHECKING:
     from linefill.launch.arguments.saving import Arrays
     from linefill.model.launch import Launch
 
-Save = Annotated[
-    Path | None, typer.Option("--save", metavar="DIR", help="Write each buffer as DIR/NAME.npy.")
-]
+Save = Annotated[Path | None, Option("--save", metavar="DIR", help="Write each buffer as DIR/NAME.npy.")]
 SHOWN_VALUES = 4
 
 
@@ -59,7 +56,7 @@ def run(
     if result.faults:
         source = result.launch.source
         report.show_faults(result.faults, {source.name: source.text}, sys.stderr)
-        raise typer.Exit(FAULT)
+        raise SystemExit(FAULT)
 
 
 def _summary(launch: "Launch", arrays: "Arrays", folder: Path | None) -> str:

@@ -5,12 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
-import typer
-
 from linefill.cli import options
 from linefill.cli.exits import BAD_INPUT, FAULT
 from linefill.cli.option_groups import takes
 from linefill.cli.outputs import Outputs
+from linefill.cli.parameters import Option
 from linefill.cli.progress import progress_bar
 from linefill.model.settings import Settings
 
@@ -22,48 +21,41 @@ MOST_JOBS = 1024
 
 Vary = Annotated[
     list[str] | None,
-    typer.Option(
+    Option(
         "--vary",
         metavar="NAME=VALUES",
         help=(
             "A parameter, a define, kernel, local or device.PARAMETER: n=1Ki,4Ki, "
             "n=100..500:100 or n=1Ki..1Mi:x2. Repeats."
         ),
-        show_default=False,
     ),
 ]
 Tolerance = Annotated[
     float | None,
-    typer.Option(
+    Option(
         "--tolerance",
         metavar="ERROR",
         help="The relative error up to which floats are the same. By default 1e-4, or 1e-2 for half.",
-        show_default=False,
     ),
 ]
 AllowDifferentOutput = Annotated[
-    bool, typer.Option("--allow-different-output", help="Do not compare the variants' outputs.")
+    bool, Option("--allow-different-output", help="Do not compare the variants' outputs.")
 ]
-CsvFile = Annotated[
-    str | None, typer.Option("--csv", metavar="FILE", help="Write a row for each launch.", show_default=False)
-]
+CsvFile = Annotated[str | None, Option("--csv", metavar="FILE", help="Write a row for each launch.")]
 Jobs = Annotated[
     int | None,
-    typer.Option(
+    Option(
         "--jobs",
         "-j",
         metavar="N",
         min=1,
         max=MOST_JOBS,
-        show_default=False,
         help="Run this many analyses at once. By default, one for each core.",
     ),
 ]
 Cluster = Annotated[
     str | None,
-    typer.Option(
-        "--cluster", metavar="ADDRESS", help="Run them on this Dask scheduler's workers.", show_default=False
-    ),
+    Option("--cluster", metavar="ADDRESS", help="Run them on this Dask scheduler's workers."),
 ]
 
 
@@ -89,7 +81,7 @@ class StudyOptions:
 
     def finish(self, result: "Study", has_fault: bool, is_empty: bool = False) -> NoReturn:
         self.outputs.write(result)
-        raise typer.Exit(BAD_INPUT if is_empty or not result.profiles else FAULT if has_fault else 0)
+        raise SystemExit(BAD_INPUT if is_empty or not result.profiles else FAULT if has_fault else 0)
 
 
 @takes(overrides=options.overrides, settings=options.settings)

@@ -2,18 +2,15 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from linefill.cli import options, study_options
 from linefill.cli.launch_options import one_launch
 from linefill.cli.option_groups import takes
+from linefill.cli.parameters import Option
 
 if TYPE_CHECKING:
     from linefill.launch import Request
 
-Plot = Annotated[
-    str, typer.Option("--plot", metavar="METRIC", help="The metric to plot, such as l1_miss_ratio.")
-]
+Plot = Annotated[str, Option("--plot", metavar="METRIC", help="The metric to plot, such as l1_miss_ratio.")]
 
 
 @takes(request=one_launch, study=study_options.study)

@@ -3,15 +3,14 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from linefill.cli import options
 from linefill.cli.options import option
+from linefill.cli.parameters import Option
 
 if TYPE_CHECKING:
     from linefill.hardware.timer.targets import Target
 
-Adb = Annotated[bool, typer.Option("--adb", help="Time on the Android device or board that adb reaches.")]
+Adb = Annotated[bool, Option("--adb", help="Time on the Android device or board that adb reaches.")]
 Timer = Annotated[
     Path | None, option("--timer", metavar="FILE", help="A linefill-timer that you have built.")
 ]

@@ -3,11 +3,10 @@
 import sys
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from linefill.cli import options, study_options
 from linefill.cli.launch_options import one_launch
 from linefill.cli.option_groups import takes
+from linefill.cli.parameters import Option
 from linefill.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,24 +14,22 @@ if TYPE_CHECKING:
 
 Where = Annotated[
     list[str] | None,
-    typer.Option(
+    Option(
         "--where",
         metavar="CONDITION",
         help="Try only the combinations that meet it: 'TILE % WIDTH == 0'. Repeats.",
-        show_default=False,
     ),
 ]
 Budget = Annotated[
     int | None,
-    typer.Option(
+    Option(
         "--budget",
         metavar="N",
         help="Of more combinations than this, search this many. With --where or past 4,096, 300 by default.",
-        show_default=False,
     ),
 ]
 Measure = Annotated[
-    bool, typer.Option("--measure", help="Time the best few on a real OpenCL device, and rank by that.")
+    bool, Option("--measure", help="Time the best few on a real OpenCL device, and rank by that.")
 ]
 
 
