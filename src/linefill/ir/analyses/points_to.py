@@ -38,7 +38,8 @@ class PointsTo:
         for instruction in self._instructions:
             if instruction.type.kind == "pointer" and not self._roots[instruction.name or ""]:
                 self._add(self._roots, instruction.name, frozenset([_ANYWHERE]))
-        self._settle(self._trace_roots)
+        if self._changed:
+            self._settle(self._trace_roots)
         self._settle(self._trace_sources)
 
     def roots(self, pointer: Operand) -> tuple[str, ...]:
@@ -97,4 +98,8 @@ class PointsTo:
 
 
 def _union(table: Mapping[str, Names], operands: Iterable[Operand]) -> Names:
-    return _NONE.union(*(table[operand.name] for operand in operands if operand.name))
+    found = _NONE
+    for operand in operands:
+        if names := table.get(operand.name or ""):
+            found = found | names if found else names
+    return found

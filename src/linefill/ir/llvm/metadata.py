@@ -11,7 +11,8 @@ _ITEM = re.compile(r'!"([^"]*)"|i\d+ (-?\d+)|(![0-9]+)')
 
 
 def _text(value: str) -> str:
-    return unescape(value.strip('"')).decode(errors="replace")
+    text = value.strip('"')
+    return unescape(text).decode(errors="replace") if "\\" in text else text
 
 
 class Metadata:
