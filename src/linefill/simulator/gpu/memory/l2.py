@@ -173,7 +173,7 @@ def read_home(l2: L2, step: int, home: int, line: int, words: int, time: float) 
     return max(time, arrival), missing
 
 
-@compiled
+@inlined
 def read(l2: L2, step: int, partition: int, line: int, words: int, time: float) -> float:
     """Returns when the data is back at the core."""
     home, missed = home_of(l2, line), 0

@@ -85,7 +85,7 @@ def cross_write_link(link: Link, core: Core, step: int, words: int, time: float)
     return max(time, core.write_link_until)
 
 
-@compiled
+@inlined
 def send(link: Link, core: Core, step: int, kind: int, line: int, words: int, time: float) -> float:
     """Takes a line's load, store or atomic to the L2, and returns when it is done."""
     l2, done = link.l2, time
@@ -115,7 +115,7 @@ def joins(link: Link, queued: QueuedStore, words: int, time: float) -> bool:
     return queued.leaves > time and not words & ~room
 
 
-@inlined
+@compiled
 def send_store(link: Link, core: Core, step: int, line: int, words: int, time: float) -> None:
     """The core goes on at once, unless the store is taken more than `store_slack` cycles late."""
     first = core.number * link.core_stores
