@@ -95,7 +95,7 @@ def bring_in(l1: L1, core: Core, step: int, line: int, words: int, time: float) 
     return use(l1.cache, make_room(l1, core, step, first, line, time) if place == NOWHERE else place, words)
 
 
-@inlined
+@compiled
 def fetch(l1: L1, core: Core, step: int, line: int, missing: int, time: float) -> float:
     l1.ledger.traffic[step].missed_sectors += count_parts(l1.cache.sector, missing)
     core.pipe_until += l1.fill_cycles

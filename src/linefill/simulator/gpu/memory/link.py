@@ -141,7 +141,7 @@ def next_mshr(link: Link, core: Core) -> Mshr:
     return link.mshrs[core.number * link.core_mshrs + core.next_mshr]
 
 
-@compiled
+@inlined
 def send_miss(link: Link, core: Core, step: int, kind: int, line: int, words: int, time: float) -> float:
     """A load or an atomic, which holds an MSHR until the answer is back. Returns that time."""
     mshr = next_mshr(link, core)
@@ -155,7 +155,7 @@ def send_miss(link: Link, core: Core, step: int, kind: int, line: int, words: in
     return mshr.end
 
 
-@compiled
+@inlined
 def note_used(link: Link, core: int, line: int, words: int) -> None:
     """Tells the footprint, which counts in the L2's lines."""
     for piece in range(l2_pieces(link)):
