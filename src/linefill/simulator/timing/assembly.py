@@ -21,9 +21,7 @@ from linefill.simulator.setup import Setup
 from linefill.simulator.timing.chip import Coming, Dispatcher, Gpu, Group, Warp
 from linefill.simulator.timing.heap import NEVER
 from linefill.simulator.timing.prefetch import MOST_LINES
-from linefill.toolchain.numba.structs import view, zeros
-
-HOST_CACHE_BYTES = 1 << 20  # simulated caches whose state is larger than this are worth prefetching
+from linefill.toolchain.numba.structs import HOST_CACHE_BYTES, view, zeros
 
 
 def build_gpu(setup: Setup, plan: Plan, buffers_end: int = 0) -> Gpu:

@@ -19,6 +19,7 @@ I32 = Annotated[int, "i4"]
 U32 = Annotated[int, "u4"]
 HOST_LINE_BYTES = 64  # a cache line of the computer that runs the simulation
 HOST_LINE_WORDS = HOST_LINE_BYTES // 8
+HOST_CACHE_BYTES = 1 << 20  # state that is larger than this is worth prefetching
 MAP_NORESERVE = 0x4000  # Python has the name only from 3.13
 HUGE_PAGE_BYTES = 2 << 20
 DENSE_BYTES = range(256 << 10, 256 << 20)  # worth huge pages; anything larger is mostly never touched

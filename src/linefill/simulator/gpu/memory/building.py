@@ -22,7 +22,7 @@ from linefill.simulator.gpu.memory.ledger import Ledger
 from linefill.simulator.gpu.memory.link import Link, Mshr, QueuedStore
 from linefill.simulator.gpu.memory.system_cache import SystemCache
 from linefill.simulator.gpu.memory.tables import TABLE_LINE_BYTES, TABLE_WAYS, Tables
-from linefill.toolchain.numba.structs import zeros
+from linefill.toolchain.numba.structs import HOST_CACHE_BYTES, view, zeros
 
 SHORTEST_QUANTUM_CYCLES = 32
 SYSTEM_CACHE_WAYS = 16  # assumed: no maker publishes them
@@ -112,6 +112,7 @@ def build_l2(device: Device, scope: Scope, ledger: Ledger, dram: Dram) -> L2:
         partition_slices=partition_slices,
         slices=zeros(Unit, slices),
         write_ports=zeros(Unit, slices),
+        outgrows_host=view(cache.ways).nbytes > HOST_CACHE_BYTES,
         relay_cost=l2.relay_cost,
         write_cost=l2.slice_write_cost,
         partial_write_cost=l2.partial_write_cost,

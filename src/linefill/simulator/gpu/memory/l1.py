@@ -11,6 +11,7 @@ from linefill.simulator.gpu.cache.sets import find, first_place, place_of
 from linefill.simulator.gpu.cache.shadow import Shadow, follows, note_eviction, note_load, note_store
 from linefill.simulator.gpu.clock import Clock, Unit, occupy
 from linefill.simulator.gpu.core import WATCHED_CORE, Core
+from linefill.simulator.gpu.memory.l2 import prefetch_line
 from linefill.simulator.gpu.memory.ledger import Ledger
 from linefill.simulator.gpu.memory.link import Link, Mshr, next_mshr, note_used, send_miss, send_store
 from linefill.simulator.gpu.program import ATOMIC, LOAD, WRITE_BACK, WRITE_EVICT
@@ -162,6 +163,7 @@ def room_for_misses(l1: L1, core: Core, entries: Array[int], first: int, count: 
 
 @compiled
 def load_in_full(l1: L1, core: Core, step: int, line: int, words: int, time: float) -> float:
+    prefetch_line(l1.link.l2, core.partition, line << l1.cache.line_shift >> l1.link.l2.cache.line_shift)
     if l1.allocates_on_arrival:
         done, missing = load_allocating_on_arrival(l1, core, step, line, words, time)
     else:

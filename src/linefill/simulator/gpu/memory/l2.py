@@ -14,7 +14,6 @@ from linefill.simulator.gpu.clock import Clock, Unit, occupy
 from linefill.simulator.gpu.memory.dram import Dram, latest_arrival, read_line, write_line
 from linefill.simulator.gpu.memory.footprint import extent_of
 from linefill.simulator.gpu.memory.ledger import Ledger, writers_traffic
-from linefill.toolchain.numba.intrinsics import prefetch_hint
 from linefill.toolchain.numba.marks import compiled, inlined
 from linefill.toolchain.numba.structs import Array, Struct
 
@@ -58,11 +57,20 @@ class L2(Struct):
     written: Ring  # the dirty lines; no room if their number has no limit
     written_back_bytes: float
     effort: float
+    outgrows_host: bool  # whether its state is larger than the host's caches
 
 
 @inlined
 def home_of(l2: L2, line: int) -> int:
     return ((scramble(line >> l2.interleave_shift) >> 16) * l2.partitions) >> 16
+
+
+@inlined
+def prefetch_line(l2: L2, partition: int, line: int) -> None:
+    """Asks the host for the sets that a read will search, so that it waits for them all at once."""
+    if l2.outgrows_host:
+        prefetch_set(l2.cache, partition, line)
+        prefetch_set(l2.cache, home_of(l2, line), line)
 
 
 @inlined
@@ -106,8 +114,6 @@ def bring_in(l2: L2, step: int, partition: int, line: int, time: float) -> tuple
     cache = l2.cache
     l2.effort += LOOK_UP_EFFORT
     first = first_place(cache, partition, line)
-    prefetch_hint(cache.stamps, first)
-    prefetch_hint(cache.ways, first)
     place = find(cache, first, line)
     if place == NOWHERE:
         place = victim(cache, first)
@@ -180,7 +186,6 @@ def read(l2: L2, step: int, partition: int, line: int, words: int, time: float) 
     if home == partition:
         time, missed = read_home(l2, step, home, line, words, time)
     else:
-        prefetch_set(l2.cache, home, line)
         copy, time = read_slice(l2, step, partition, line, words, time)
         missing = whole_parts(l2.fill_unit, missing_sectors(l2.cache, copy, words))
         arrival = arrival_of(l2, copy, line, words, time + l2.far_latency) if words & copy.arriving else time

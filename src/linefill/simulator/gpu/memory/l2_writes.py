@@ -30,8 +30,9 @@ def displaced(l2: L2, ring: Ring, line: int) -> int:
     old_line = ring.lines[ring.next] - 1
     ring.lines[ring.next] = line + 1
     ring.next = ring.next + 1 if ring.next + 1 < ring.size else 0
-    coming = max(ring.lines[ring.next] - 1, 0)
-    prefetch_set(l2.cache, home_of(l2, coming), coming)
+    if l2.outgrows_host:
+        coming = max(ring.lines[ring.next] - 1, 0)
+        prefetch_set(l2.cache, home_of(l2, coming), coming)
     return place_of(l2.cache, home_of(l2, old_line), old_line) if old_line >= 0 else NOWHERE
 
 
