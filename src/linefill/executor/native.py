@@ -27,6 +27,7 @@ _RUNTIME_FILES = (
     *("common.h", "warps.c", "watch.c", "copies.c", "races.c", "unset.c"),
     *("accesses.c", "groups.c", "arithmetic.c"),
 )
+_C_OPTIONS = ("-O2", "-Xclang", "-disable-llvm-passes", "-ffreestanding", "-fno-stack-protector")
 _CALLED_BY_KERNELS = (
     *FUNCTIONS,
     *("__udivti3", "__divti3", "__umodti3", "__modti3"),
@@ -48,7 +49,7 @@ def _runtime_object() -> bytes:
     folder = Path(__file__).with_name("runtime")
     files = ((folder / name).read_text(encoding="utf-8") for name in _RUNTIME_FILES)
     text = "".join([c_declarations(watch_state.RECORDS), *files])
-    ir = own_ir(text, ("-x", "c", "-target", llvm.host()[0], "-O2", "-ffreestanding", "-fno-stack-protector"))
+    ir = own_ir(text, ("-x", "c", "-target", llvm.host()[0], *_C_OPTIONS))
     # Clang's choice of features may call for a libgcc, which a JIT lacks; the target machine has its own.
     return llvm.compile_object(llvm.optimised(without_cpu_attributes(ir)))
 

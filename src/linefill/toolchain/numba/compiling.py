@@ -18,7 +18,7 @@ def compile_engine(entry_points: Sequence[Marked]) -> bytes:
             function.name = names[function.name]
         elif not function.is_declaration:
             function.linkage = "internal"
-    options = llvm.create_pipeline_tuning_options(speed_level=3)
+    options = llvm.create_pipeline_tuning_options(speed_level=2)
     # The engine's loops are a few iterations long, and these would slow them down.
     options.loop_unrolling = options.loop_vectorization = options.loop_interleaving = False
     builder = llvm.create_pass_builder(target_machine(), options)

@@ -7,7 +7,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_global
 from numba.extending import (
     lower_builtin,
     lower_getattr_generic,
@@ -47,8 +47,7 @@ def numba_type(kind: Any) -> Any:
     return {float: types.float64, bool: types.boolean, None: types.none}.get(kind, types.int64)
 
 
-@infer_getattr
-class _Fields(AttributeTemplate):
+class Fields(AttributeTemplate):
     key = StructPointer
 
     def generic_resolve(self, pointer: StructPointer, name: str) -> Any:

@@ -2,6 +2,7 @@
 
 Its annotations are its signature, so each function is translated once, and apart from those that it calls.
 Numba's usual pipeline would also optimise and assemble each with all its callees, though none runs alone.
+This uses its inner stages, whose version the pin on llvmlite holds still.
 """
 
 import dis
@@ -15,10 +16,31 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.lowering import Lower
 from numba.core.targetconfig import ConfigStack
 from numba.core.typed_passes import type_inference_stage
+from numba.core.typing import templates
 
 from linefill.toolchain.numba.calls import BUILT_INS, Callee, symbol_of
-from linefill.toolchain.numba.lowering import numba_type
+from linefill.toolchain.numba.lowering import Fields, numba_type
 from linefill.toolchain.numba.marks import Marked
+
+
+class _Typing(typing.BaseContext):
+    """It looks an operator up once for each pair of types."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._signatures: dict[object, Any] = {}
+        self._registry = templates.Registry()
+        self._registry.attributes = [Fields]  # any of Numba's own would load all of its NumPy support
+        self._registry.functions = templates.builtin_registry.functions
+        self._registry.globals = templates.builtin_registry.globals
+
+    def install_registry(self, registry: Any) -> None:
+        super().install_registry(self._registry)
+
+    def resolve_function_type(self, function: Any, kinds: Any, keywords: Any) -> Any:
+        if (key := (function, *kinds)) not in self._signatures:
+            self._signatures[key] = super().resolve_function_type(function, kinds, keywords)
+        return self._signatures[key]
 
 
 class _Target(cpu.CPUContext):
@@ -58,7 +80,7 @@ class _Lowering(Lower):
 @global_compiler_lock
 def translate(functions: list[Marked]) -> str:
     """A module that defines them, and declares the others that they call."""
-    context = _Target(typing.BaseContext())
+    context = _Target(_Typing())
     # The engine allocates nothing and raises nothing, so reference counts and checks are left out.
     context.enable_nrt, context.error_model = False, callconv.create_error_model("numpy", context)
     context.assigned_fields = {
