@@ -19,7 +19,7 @@ from linefill.simulator.host.packing import MemoryMap, build_packer, build_produ
 from linefill.simulator.plan import Plan
 from linefill.simulator.setup import Setup
 from linefill.simulator.timing.chip import Coming, Dispatcher, Gpu, Group, Warp
-from linefill.simulator.timing.heap import NEVER
+from linefill.simulator.timing.heap import NEVER, SPARE_PLACES
 from linefill.simulator.timing.prefetch import MOST_LINES
 from linefill.toolchain.numba.structs import HOST_CACHE_BYTES, view, zeros
 
@@ -68,8 +68,8 @@ def build_gpu(setup: Setup, plan: Plan, buffers_end: int = 0) -> Gpu:
         groups=zeros(Group, slots),
         group_warps=warps,
         warps=zeros(Warp, slots * warps),
-        queues=np.full(slots * warps + 2 * plan.cores, NEVER),
-        ready=np.full(slots * warps + 2 * plan.cores, NEVER),
+        queues=np.full(slots * warps + SPARE_PLACES * plan.cores, NEVER),
+        ready=np.full(slots * warps + SPARE_PLACES * plan.cores, NEVER),
         backlog=device.dispatch.queued_requests,
         request_ends=zeros(float, plan.cores * device.dispatch.queued_requests),
         executes_ahead=setup.pacing.executes_ahead,

@@ -11,7 +11,7 @@ from linefill.simulator.gpu.operations import Batch
 from linefill.simulator.gpu.texture_queue import TextureQueue
 from linefill.simulator.host.packer import Packer
 from linefill.simulator.host.work_queue import Producer
-from linefill.simulator.timing.heap import pop, push
+from linefill.simulator.timing.heap import SPARE_PLACES, pop, push
 from linefill.toolchain.numba.marks import inlined
 from linefill.toolchain.numba.structs import I32, U8, Array, Struct
 
@@ -125,7 +125,7 @@ def core_warps(gpu: Gpu) -> int:
 
 @inlined
 def queue_start(gpu: Gpu, core: Core) -> int:
-    return core.number * (core_warps(gpu) + 2)  # room for a missing second child at the end
+    return core.number * (core_warps(gpu) + SPARE_PLACES)
 
 
 @inlined

@@ -73,7 +73,7 @@ def make_room(l1: L1, core: Core, step: int, first: int, line: int, time: float)
     way, old_line = cache.ways[place], cache.tags[place]
     if way.dirty:
         send_store(l1.link, core, way.writer, old_line, way.dirty, time)
-    if core.number == WATCHED_CORE:
+    if seldom(core.number == WATCHED_CORE):
         note_eviction(l1.shadow, old_line, l1.ledger.steps[step].buffer)
     report_uses(l1, core.number, place)
     replace_line(cache, place, line)
@@ -91,6 +91,9 @@ def use(cache: Cache, place: int, words: int) -> Way:
 
 @inlined
 def bring_in(l1: L1, core: Core, step: int, line: int, words: int, time: float) -> Way:
+    hint = l1.hints[hint_of(core, line)]
+    if hint >> 32 == line + 1:
+        return use(l1.cache, hint & LOW_HALF, words)
     first = first_place(l1.cache, core.number, line)
     place = find(l1.cache, first, line)
     return use(l1.cache, make_room(l1, core, step, first, line, time) if place == NOWHERE else place, words)
@@ -164,11 +167,11 @@ def room_for_misses(l1: L1, core: Core, entries: Array[int], first: int, count: 
 @compiled
 def load_in_full(l1: L1, core: Core, step: int, line: int, words: int, time: float) -> float:
     prefetch_line(l1.link.l2, core.partition, line << l1.cache.line_shift >> l1.link.l2.cache.line_shift)
-    if l1.allocates_on_arrival:
+    if seldom(l1.allocates_on_arrival):
         done, missing = load_allocating_on_arrival(l1, core, step, line, words, time)
     else:
         done, missing = load_allocating_on_miss(l1, core, step, line, words, time)
-    if core.number == WATCHED_CORE and follows(l1.shadow, line):
+    if seldom(core.number == WATCHED_CORE) and follows(l1.shadow, line):
         note_load(l1.shadow, line, words, missing, step, l1.ledger.steps[step].buffer)
     return done
 

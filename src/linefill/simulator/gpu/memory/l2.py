@@ -14,6 +14,7 @@ from linefill.simulator.gpu.clock import Clock, Unit, occupy
 from linefill.simulator.gpu.memory.dram import Dram, latest_arrival, read_line, write_line
 from linefill.simulator.gpu.memory.footprint import extent_of
 from linefill.simulator.gpu.memory.ledger import Ledger, writers_traffic
+from linefill.toolchain.numba.intrinsics import seldom
 from linefill.toolchain.numba.marks import compiled, inlined
 from linefill.toolchain.numba.structs import Array, Struct
 
@@ -194,7 +195,7 @@ def read(l2: L2, step: int, partition: int, line: int, words: int, time: float) 
             time, missed = read_home(l2, step, home, line, missing, time + l2.far_latency)
             fill(copy, missing, time)
         time = max(time, arrival)
-    if follows(l2.shadow, line):
+    if seldom(follows(l2.shadow, line)):
         asked = whole_parts(l2.cache.sector, words)
         note_load(
             l2.shadow,
