@@ -18,7 +18,7 @@ def push(heaps: Array[int], start: int, count: int, key: int) -> None:
 
 @inlined
 def pop(heaps: Array[int], start: int, count: int) -> int:
-    """The gap goes all the way down, and the last item rises from there: it mostly belongs near the bottom."""
+    """The gap goes all the way down, and the last item rises from there: it mostly belongs low."""
     first, key, at = heaps[start], heaps[start + count - 1], 0
     heaps[start + count - 1] = NEVER
     while 4 * at + 2 < count:
