@@ -17,7 +17,7 @@ import linefill
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 UNIT_SIDE = 128
-SITES = (60, 200, 660)
+SITES = (200, 660, 2200)
 TWO_SHAPES = "local=32x8,64x4"
 
 Report = Callable[[str, float], None]

@@ -20,6 +20,12 @@ def gpu():
     return cache(lambda warp_width=32: replace(devices.generic_device(), warp_width=warp_width))
 
 
+@pytest.fixture
+def use_drafts(monkeypatch):
+    """Chooses the kind of machine code, which small launches would otherwise all take alike."""
+    return lambda is_draft: monkeypatch.setattr("linefill.executor.runner.draft_pays", lambda *_: is_draft)
+
+
 @pytest.fixture(scope="session")
 def launch_of(gpu):
     def make(text, global_size=1, local_size=None, args=None, **more):

@@ -161,8 +161,19 @@ def test_a_machine_makes_the_accesses_of_a_full_run(seed, launch, gpu, group_req
     assert group_requests(executor.Machine(kernel, launch, device)) == expected
 
 
-def test_agrees_with_pocl(seed, launch, gpu, on_pocl):
+def test_a_draft_makes_the_accesses_of_the_usual_code(seed, launch, gpu, group_requests, use_drafts):
+    device = gpu([32, 8, 4, 128][seed % 4])
+    kernel, requests = compile_kernel(launch.source, "random", device), []
+    for is_draft in (False, True):
+        use_drafts(is_draft)
+        requests.append(group_requests(executor.Machine(kernel, launch, device)))
+    assert requests[0] == requests[1] != []
+
+
+@pytest.mark.parametrize("is_draft", [False, True])
+def test_agrees_with_pocl(seed, launch, gpu, on_pocl, use_drafts, is_draft):
     expected = on_pocl(launch)
+    use_drafts(is_draft)
     narrow, wide = [(1, 32), (4, 64), (2, 128)][seed % 3]
     for result in (
         executing.run(launch, gpu(narrow)),

@@ -12,7 +12,7 @@ def package(tmp_path, monkeypatch):
     monkeypatch.setattr(store, "_PACKAGE", tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "stage").mkdir()
-    for name in ("stage/code.py", "stage/runtime.c", "other.py", "a_compiler.py"):
+    for name in ("stage/code.py", "stage/runtime.c", "stage/table.toml", "other.py", "a_compiler.py"):
         (tmp_path / name).write_text("# 1")
     return tmp_path
 
@@ -28,7 +28,13 @@ def test_a_result_is_made_once_for_each_key():
 
 @pytest.mark.parametrize(
     ("changed", "result"),
-    [("stage/code.py", "new"), ("stage/runtime.c", "new"), ("a_compiler.py", "new"), ("other.py", "old")],
+    [
+        ("stage/code.py", "new"),
+        ("stage/runtime.c", "new"),
+        ("stage/table.toml", "new"),
+        ("a_compiler.py", "new"),
+        ("other.py", "old"),
+    ],
 )
 def test_only_what_a_stage_reads_outdates_it(package, changed, result):
     os.utime(package / "a_compiler.py", (0, 0))

@@ -18,8 +18,9 @@ from linefill.toolchain.numba.intrinsics import (
     lowest_bit,
     release,
     rows_off_by,
+    seldom,
 )
-from linefill.toolchain.numba.marks import Marked
+from linefill.toolchain.numba.marks import Marked, compiled
 from linefill.toolchain.numba.structs import I32, U16, U32, Array, Struct, zeros
 
 
@@ -63,9 +64,22 @@ def stores(state: State, value: int) -> tuple[int, int, int, int, int]:
     return cell.short, cell.signed + cell.flag, state.stamps[0], old, acquire(state.first) + state.second[9]
 
 
+@compiled
+def add(cell: Cell, amount: float) -> tuple[Cell, bool]:
+    cell.signed += int(amount)
+    return cell, cell.signed > 0
+
+
+@EntryPoint
+def calls(state: State, value: int) -> tuple[int, int, int, int]:
+    before = state.cells[0].signed
+    cell, is_positive = add(state.cells[0], max(value, -2.5, min(value, 1) / 2))
+    return before, state.cells[0].signed, cell.short + is_positive, min(3, value, seldom(value) * 2)
+
+
 @pytest.fixture(scope="module")
 def both():
-    load_entry_points(no_progress, [bits, searches, stores])
+    load_entry_points(no_progress, [bits, calls, searches, stores])
     return lambda entry, arguments: (entry(*arguments()), Marked.__call__(entry, *arguments()))
 
 
@@ -91,15 +105,22 @@ def test_bit_counts(both, value, expected):
 
 def test_vector_searches(both):
     results = [both(searches, lambda seed=seed: [state(seed), seed % 10, seed % 3]) for seed in range(90)]
-    assert all(compiled == interpreted for compiled, interpreted in results)
-    assert {compiled[3] for compiled, _ in results} == {0, 1}
+    assert all(native == interpreted for native, interpreted in results)
+    assert {native[3] for native, _ in results} == {0, 1}
 
 
 @pytest.mark.parametrize("value", [0, 5, -1, 0x1_8000_8001])
 def test_a_store_is_cut_to_its_field(both, value):
-    compiled, interpreted = both(stores, lambda: [state(), value])
-    assert compiled == interpreted
-    assert compiled[0] == value & 0xFFFF
+    native, interpreted = both(stores, lambda: [state(), value])
+    assert native == interpreted
+    assert native[0] == value & 0xFFFF
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"), [(7, (0, 7, 1, 3)), (-3, (0, -1, 0, -6)), (-9, (0, -2, 0, -18))]
+)
+def test_calls_cast_their_arguments_and_see_what_the_callee_stored(both, value, expected):
+    assert both(calls, lambda: [state(), value]) == (expected, expected)
 
 
 @pytest.mark.parametrize("index", [-1, 2])
