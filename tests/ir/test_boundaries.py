@@ -26,6 +26,7 @@ PATTERNS_FOR = {
     "frontend/refusals.py": "the user's source",
     "frontend/signature.py": "the names of OpenCL's types",
     "optimization/optimizing.py": "the user's source",
+    "studies/sequence/variants.py": "the user's source",
 }
 
 # No stored result depends on them: they word errors, start children, keep the store, or go into its keys.

@@ -82,7 +82,7 @@ def _declared(parameter: inspect.Parameter) -> click.Parameter:
     return click.Option(
         [*mark.names, parameter.name],
         help=mark.help,
-        is_flag=kind is bool,
+        is_flag=kind is bool or None,  # False would make the value optional
         multiple=repeats,
         show_default=True,
         **shared,

@@ -7,7 +7,6 @@ from linefill.executor import native
 from linefill.executor.codegen.control import RESUME
 from linefill.executor.codegen.functions import write_module
 from linefill.executor.codegen.plan import Plan, slow_weight
-from linefill.executor.foresight import Foresight
 from linefill.ir.kernel import Kernel
 from linefill.toolchain import llvm
 from linefill.toolchain.store import Store
@@ -15,9 +14,6 @@ from linefill.toolchain.store import Store
 STORE = Store(
     "executor", reads=("executor", "ir", "model/alignment.py", "toolchain/llvm.py"), tools=("llvmlite",)
 )
-
-FEWEST_DRAFT_INSTRUCTIONS = 150  # with fewer, the usual code is made in a moment
-MOST_DRAFT_RUNS = 1_000_000  # of the mean instruction, by all lanes: about half of where the two break even
 
 
 @dataclass(frozen=True)
@@ -42,14 +38,6 @@ def compile_code(kernel: Kernel, moves_data: bool = True, is_draft: bool = False
         return Code(machine_code, plan.warp_bytes, waiting_bytes, work)
 
     return STORE.get((kernel.digest, kernel.warp_width, moves_data, is_draft, llvm.host()), make)
-
-
-def draft_pays(kernel: Kernel, foresight: Foresight, passes: float) -> bool:
-    """Whether that many passes over the launch are done sooner with a draft, compiling included."""
-    sizes = [len(segment.instructions) for segment in kernel.segments]
-    if sum(sizes) < FEWEST_DRAFT_INSTRUCTIONS:
-        return False
-    return not passes or passes * foresight.lane_instructions(sizes) < MOST_DRAFT_RUNS * sum(sizes)
 
 
 @lru_cache(maxsize=32)

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from linefill.executor import native
 from linefill.executor.assertions import Assertion
-from linefill.executor.code import compile_code, draft_pays, load
+from linefill.executor.code import compile_code, load
 from linefill.executor.codegen.accesses import record_words
+from linefill.executor.drafts import draft_pays
 from linefill.executor.foresight import Foreseen, Foresight
 from linefill.executor.memory import LaunchMemory, Unseen, has_aliases
 from linefill.executor.placement import Placement

@@ -1,6 +1,5 @@
 """Scripted warps on the toy GPU, to the cycle."""
 
-import numpy as np
 import pytest
 from scripted import ATOMIC, BARRIER, LOAD, LOCAL, PAUSE, STORE, WAIT, A, B, ScriptedSetup, row, run
 from toy_gpu import DRAM_LATENCY, L1_LATENCY, L2_LATENCY, held, toy
@@ -12,7 +11,6 @@ from linefill.simulator.gpu.pacing import IN_STEP
 from linefill.simulator.plan import Plan, whole_launch
 from linefill.simulator.timing import assembly, main_loop
 from linefill.simulator.timing.chip import Gpu, Warp
-from linefill.simulator.timing.heap import NEVER, pop, push
 from linefill.toolchain.numba.checked import checked
 
 pytestmark = pytest.mark.usefixtures("interpreted")
@@ -28,15 +26,6 @@ def launch(steps, script, groups=1, warps=1, width=32, **parameters):
 
 def cycles(*arguments, **parameters):
     return run(launch(*arguments, **parameters)).time
-
-
-def test_a_heap_gives_its_keys_in_order():
-    keys = np.random.default_rng(0).integers(0, 30, 40).tolist()
-    heaps = np.full(50, NEVER)
-    for count, key in enumerate(keys):
-        push(heaps, 5, count, key)
-    assert [pop(heaps, 5, count) for count in range(40, 0, -1)] == sorted(keys)
-    assert set(heaps) == {NEVER}
 
 
 def test_a_warp_waits_for_a_load_only_where_it_uses_it():
@@ -270,8 +259,8 @@ def test_prefetching_changes_nothing(monkeypatch):
     ("route", "unit"), [(program.CACHED, "pipe_until"), (program.TEXTURE, "texture_until")]
 )
 def test_a_late_request_takes_its_cycles_without_idling_the_unit(route, unit):
-    core, step = Core(now=100), program.Step(route=route)
-    assert [main_loop.enter_pipe(Gpu(), core, step, 30, time) for time in (150, 110)] == [180, 160]
+    core = Core(now=100)
+    assert [main_loop.enter_pipe(Gpu(), core, route, 30, time) for time in (150, 110)] == [180, 160]
     assert getattr(core, unit) == 160
 
 

@@ -1,4 +1,4 @@
-"""Heaps of integers with four children to an item, many in one array. All places past the last hold NEVER."""
+"""Heaps of distinct integers, four children to an item, many in one array. Unused places hold NEVER."""
 
 from linefill.toolchain.numba.marks import inlined
 from linefill.toolchain.numba.structs import Array

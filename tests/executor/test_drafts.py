@@ -4,7 +4,7 @@ import pytest
 
 from linefill.compilation import compile_kernel
 from linefill.executor import Machine
-from linefill.executor.code import draft_pays
+from linefill.executor.drafts import draft_pays
 
 LINE = "sum = sum * sum + in[i + {}];"
 
