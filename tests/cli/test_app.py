@@ -4,6 +4,7 @@ import sys
 import time
 import tomllib
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -72,6 +73,30 @@ def test_an_error_is_text_on_standard_error(linefill, tmp_path):
         "",
         "error: bad.toml:2: there is no kernel source \\x1b[2J.cl\n",
     )
+
+
+@pytest.mark.parametrize(
+    ("error", "status"),
+    [(KeyboardInterrupt(), 130), (EOFError(), 70), (BrokenPipeError(32, "Broken pipe"), 2)],
+)
+def test_nothing_but_a_fault_has_its_status(linefill, monkeypatch, error, status):
+    monkeypatch.setattr(api, "compile_as_given", Mock(side_effect=error))
+    assert linefill("run", "scale.toml").status == status
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ((), "Commands:"),
+        (("analyse",), "No such command"),
+        (("run", "scale.toml", "--save"), "requires an argument"),
+        (("tune", "scale.toml", "-j", "two"), "'two' is not a valid integer."),
+    ],
+)
+def test_a_wrong_command_line_is_bad_input(linefill, words, message):
+    outcome = linefill(*words)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert message in outcome.err
 
 
 def test_a_bug_has_a_status_of_its_own(linefill, monkeypatch):

@@ -72,7 +72,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
     settle_streams()
     try:
         with unwinding_on_termination(), guarding_inputs():
-            make_app(words[:1] if words and words[0] in COMMANDS else COMMANDS)(words, prog_name="linefill")
+            app = make_app(words[:1] if words and words[0] in COMMANDS else COMMANDS)
+            # Click's own `main` would end with a fault's status on Ctrl-C, a broken pipe or an EOFError.
+            with app.make_context("linefill", words) as context:
+                app.invoke(context)
+        sys.exit(0)
+    except click.exceptions.Exit as shown:  # the help or the version
+        sys.exit(shown.exit_code)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(BAD_INPUT)
     except LinefillError as error:
         _fail(str(error), FAULT if isinstance(error, KernelFaultError) else BAD_INPUT)
     except ModuleNotFoundError as error:

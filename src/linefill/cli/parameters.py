@@ -12,8 +12,6 @@ from typing import Any
 
 import click
 
-from linefill.cli.exits import INTERRUPTED
-
 
 class Option:
     """`min` and `max` bound an integer."""
@@ -55,17 +53,17 @@ class Command(click.Command):
                 formatter.write_dl(self._arguments)
         super().format_options(context, formatter)
 
-    def invoke(self, context: click.Context) -> Any:
-        try:
-            return super().invoke(context)
-        except KeyboardInterrupt:  # Click's status would be 1, which a script takes for a fault
-            raise SystemExit(INTERRUPTED) from None
+
+class _Bounded(click.IntRange):
+    name = "integer"  # as in "'x' is not a valid integer"
 
 
 def _declared(parameter: inspect.Parameter) -> click.Parameter:
     """Its type is a truth, a text, a number, a path or a list of texts, and may allow None."""
     annotated, mark = typing.get_args(parameter.annotation)
     kind = typing.get_args(annotated)[0] if type(None) in typing.get_args(annotated) else annotated
+    if kind is bool:  # with no type: given one, some versions of Click never set a flag
+        return click.Option([*mark.names, parameter.name], help=mark.help, is_flag=True)
     repeats, is_required = typing.get_origin(kind) is list, parameter.default is parameter.empty
     shared: dict[str, Any] = {
         "type": str if repeats else click.Path(path_type=Path, readable=False) if kind is Path else kind,
@@ -78,12 +76,7 @@ def _declared(parameter: inspect.Parameter) -> click.Parameter:
     if isinstance(mark, Argument):
         return click.Argument([parameter.name], nargs=-1 if repeats else 1, **shared)
     if (mark.min, mark.max) != (None, None):
-        shared["type"] = click.IntRange(mark.min, mark.max)
+        shared["type"] = _Bounded(mark.min, mark.max)
     return click.Option(
-        [*mark.names, parameter.name],
-        help=mark.help,
-        is_flag=kind is bool or None,  # False would make the value optional
-        multiple=repeats,
-        show_default=True,
-        **shared,
+        [*mark.names, parameter.name], help=mark.help, multiple=repeats, show_default=True, **shared
     )
