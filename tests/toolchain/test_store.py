@@ -1,4 +1,5 @@
 import os
+from unittest.mock import Mock
 
 import pytest
 
@@ -24,6 +25,18 @@ def fresh():
 def test_a_result_is_made_once_for_each_key():
     assert [fresh().get(key, lambda made=made: made) for key, made in ("aw", "bx", "ay")] == ["w", "x", "w"]
     assert fresh().get("a", lambda: "z", is_current=lambda value: value != "w") == "z"
+
+
+def test_a_user_with_no_home_keeps_results_for_the_run(monkeypatch):
+    monkeypatch.delenv("LINEFILL_CACHE_DIR")
+    monkeypatch.setattr("platformdirs.user_cache_dir", Mock(side_effect=RuntimeError))
+    assert [fresh().get("a", lambda made=made: made) for made in "xy"] == ["x", "x"]
+
+
+def test_renaming_a_file_outdates_a_stage(package):
+    before = fresh().version
+    (package / "stage/table.toml").rename(package / "stage/tariff.toml")
+    assert fresh().version != before
 
 
 @pytest.mark.parametrize(

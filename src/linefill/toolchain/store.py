@@ -1,4 +1,4 @@
-"""Compiled code on disk, found by a hash of everything that went into it."""
+"""Compiled code and other slow results on disk, found by a hash of everything that went into them."""
 
 import contextlib
 import hashlib
@@ -40,8 +40,9 @@ class Store:
     def version(self) -> str:
         named = [_PACKAGE / name for name in self.reads]
         files = [path for top in named for path in (sorted(top.rglob("*")) if top.is_dir() else [top])]
-        sources = b"".join(path.read_bytes() for path in files if path.suffix in _SOURCE_SUFFIXES)
-        return digest(hashlib.sha256(sources).hexdigest(), *map(_installation, self.tools))
+        sources = [path for path in files if path.suffix in _SOURCE_SUFFIXES]
+        contents = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
+        return digest(contents, [path.name for path in sources], *map(_installation, self.tools))
 
     def get(self, key: object, make: Callable[[], T], is_current: Callable[[T], bool] = lambda _: True) -> T:
         """What `make` gave for this key before, or else what it gives now."""

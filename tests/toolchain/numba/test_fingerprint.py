@@ -52,6 +52,7 @@ def key(source):
         ("spare: I32", "spare: U16"),
         ("size: I32\n    spare", "spare: I32\n    size"),
         ("@inlined", "@compiled"),
+        ("int) -> int", "int) -> bool"),
     ],
 )
 def test_a_change_to_what_the_engine_reads_changes_the_key(old, new):

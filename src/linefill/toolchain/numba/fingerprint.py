@@ -41,12 +41,12 @@ def _of_function(marked: Marked) -> tuple[object, Iterable[Any]]:
     codes = list(_with_inner_code(function.__code__))
     constants = [c for code in codes for c in code.co_consts if not isinstance(c, CodeType | str)]
     bytecode = [(code.co_code, code.co_names) for code in codes]
-    own = function.__name__, marked.is_inlined, bytecode, constants, function.__defaults__
+    own = function.__name__, marked.is_inlined, bytecode, constants
     named = [function.__globals__.get(name) for code in codes for name in code.co_names]
     if any(isinstance(value, ModuleType) for value in named):
         raise TypeError(f"{function.__name__} reads from a module: import each name that it uses")
     used = [value for value in named if isinstance(value, Marked | int | float | tuple)]
-    return own, (*marked.parameter_kinds, *used)
+    return own, (*marked.parameter_kinds, marked.result_kind, *used)
 
 
 def _with_inner_code(code: CodeType) -> Iterator[CodeType]:
