@@ -38,6 +38,17 @@ def test_restrict_is_simulated_and_its_gain_is_real(kernel):
     assert "global-accumulation" not in ids(plain)
 
 
+@pytest.mark.parametrize("barrier", ["barrier", "sub_group_barrier"])
+def test_a_reload_past_a_barrier_is_not_blamed_on_aliasing(kernel, barrier):
+    text = f"""kernel void steps(global const float *gain, global float *out, int n) {{
+        for (int i = 0; i < n; i++) {{
+            out[i * get_global_size(0) + get_global_id(0)] = gain[get_global_id(0)];
+            {barrier}(CLK_GLOBAL_MEM_FENCE);
+        }}
+    }}"""
+    assert "aliasing-reload" not in ids(kernel(text, "mali-g610-mp4", 4096, 64, n=32))
+
+
 def test_no_value_is_kept_in_a_register_for_buffers_that_do_overlap(kernel):
     text = SUM_IN_PLACE.replace("RESTRICT", "")
     profile = kernel(text, "h100", 65536, 256, n=64, out={"alias": "in"}, **{"in": {"count": 64 * 65536}})

@@ -1,6 +1,7 @@
 """A launch that is ready to be advanced warp by warp."""
 
 import ctypes
+from math import inf
 
 from linefill.executor.faults import Recorded, causes_first, causes_of, recorded_faults
 from linefill.executor.memory import Unseen
@@ -37,8 +38,11 @@ class Machine(Runner):
         super().__init__(kernel, launch, device, runaway_limit, Unseen.ZEROS)
 
     def try_for_runaway(self, group: int) -> None:
-        """Runs the group apart, and stops this machine too if it never ends there."""
-        trial = Machine(self.kernel, self.launch, self.device, self.runaway_limit)
+        """Runs the group apart, and stops this machine too if it never ends there.
+
+        That takes the usual code: a draft would reach the limit three times as late.
+        """
+        trial = Runner(self.kernel, self.launch, self.device, self.runaway_limit, Unseen.ZEROS, passes=inf)
         list(trial.execute(range(group, group + 1)))
         if trial.stopped[0]:
             self.stopped[0] = True

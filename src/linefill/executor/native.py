@@ -27,6 +27,7 @@ _RUNTIME_FILES = (
     *("common.h", "warps.c", "watch.c", "copies.c", "races.c", "unset.c"),
     *("accesses.c", "groups.c", "arithmetic.c"),
 )
+# LLVM optimises the IR afterwards, for this CPU, so clang need not.
 _C_OPTIONS = ("-O2", "-Xclang", "-disable-llvm-passes", "-ffreestanding", "-fno-stack-protector")
 _CALLED_BY_KERNELS = (
     *FUNCTIONS,
