@@ -11,6 +11,7 @@ from linefill.simulator.gpu.pacing import IN_STEP
 from linefill.simulator.plan import Plan, whole_launch
 from linefill.simulator.timing import assembly, main_loop
 from linefill.simulator.timing.chip import Gpu, Warp
+from linefill.simulator.timing.requests import enter_pipe
 from linefill.toolchain.numba.checked import checked
 
 pytestmark = pytest.mark.usefixtures("interpreted")
@@ -260,7 +261,7 @@ def test_prefetching_changes_nothing(monkeypatch):
 )
 def test_a_late_request_takes_its_cycles_without_idling_the_unit(route, unit):
     core = Core(now=100)
-    assert [main_loop.enter_pipe(Gpu(), core, route, 30, time) for time in (150, 110)] == [180, 160]
+    assert [enter_pipe(Gpu(), core, route, 30, time) for time in (150, 110)] == [180, 160]
     assert getattr(core, unit) == 160
 
 
