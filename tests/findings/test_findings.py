@@ -38,15 +38,15 @@ def test_restrict_is_simulated_and_its_gain_is_real(kernel):
     assert "global-accumulation" not in ids(plain)
 
 
-@pytest.mark.parametrize("barrier", ["barrier", "sub_group_barrier"])
+@pytest.mark.parametrize("barrier", ["", "barrier", "sub_group_barrier"])
 def test_a_reload_past_a_barrier_is_not_blamed_on_aliasing(kernel, barrier):
-    text = f"""kernel void steps(global const float *gain, global float *out, int n) {{
+    text = f"""kernel void sums(global const float *in, global float *out, int n) {{
         for (int i = 0; i < n; i++) {{
-            out[i * get_global_size(0) + get_global_id(0)] = gain[get_global_id(0)];
+            out[get_global_id(0)] += in[i];
             {barrier}(CLK_GLOBAL_MEM_FENCE);
         }}
     }}"""
-    assert "aliasing-reload" not in ids(kernel(text, "mali-g610-mp4", 4096, 64, n=32))
+    assert ("aliasing-reload" in ids(kernel(text, "mali-g610-mp4", 65536, 64, n=64))) == (not barrier)
 
 
 def test_no_value_is_kept_in_a_register_for_buffers_that_do_overlap(kernel):

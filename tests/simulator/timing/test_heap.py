@@ -6,7 +6,7 @@ import pytest
 from linefill.simulator.timing.heap import NEVER, SPARE_PLACES, pop, push
 
 
-@pytest.mark.parametrize("room", [1, 2, 5, 6, 22, 70])
+@pytest.mark.parametrize("room", [1, 2, 5, 6, 7, 22, 70])
 def test_it_gives_the_least_item_and_keeps_to_its_part_of_the_array(room):
     random, start, reference = np.random.default_rng(room), 3, []
     heaps = np.full(start + room + SPARE_PLACES, NEVER)

@@ -66,7 +66,7 @@ def stores(state: State, value: int) -> tuple[int, int, int, int, int]:
 
 @compiled
 def add(cell: Cell, amount: float) -> tuple[Cell, bool]:
-    cell.signed += int(amount)
+    cell.signed += int(2 * amount)
     return cell, cell.signed > 0
 
 
@@ -117,7 +117,7 @@ def test_a_store_is_cut_to_its_field(both, value):
 
 
 @pytest.mark.parametrize(
-    ("value", "expected"), [(7, (0, 7, 1, 3)), (-3, (0, -1, 0, -6)), (-9, (0, -2, 0, -18))]
+    ("value", "expected"), [(7, (0, 14, 1, 3)), (-3, (0, -3, 0, -6)), (-9, (0, -5, 0, -18))]
 )
 def test_calls_cast_their_arguments_and_see_what_the_callee_stored(both, value, expected):
     assert both(calls, lambda: [state(), value]) == (expected, expected)
