@@ -15,6 +15,7 @@ from linefill.launch import Request
         ("clamp(x - k, 0, 1000) + min(y, 3)", (4, 0), -4),
         ("x * x + k", (None, 0), 4),
         ("starts[x] + k", (None, 0), 4),
+        ("atomic_inc((global int *)starts)", (None, None), None),
     ],
 )
 def test_strides(index, by_item, by_iteration):

@@ -221,6 +221,18 @@ def test_the_pitch_to_pad_is_that_of_the_rows_and_not_an_offset_into_them(kernel
     assert "4,160 B" in only(kernel(text, "rk3288", (256, 8), (64, 1)), "conflict-misses").remedy
 
 
+def test_the_pitch_is_of_one_row_where_a_work_item_takes_several(kernel):
+    text = """kernel void bands(global const float *m, global float *out, int h) {
+        int x = get_global_id(0), y = get_global_id(1) * 4;
+        float sum = 0;
+        for (int c = 0; c < 16; c++)
+            for (int r = 0; r < 4; r++) if (y + r < h) sum += m[(y + r) * 1024 + x * 16 + c];
+        out[x * 64 + y / 4] = sum;
+    }"""
+    finding = only(kernel(text, "rk3288", (64, 64), (1, 32), h=256), "conflict-misses")
+    assert "steps by 4 rows of 4,096 B" in finding.message and finding.remedy.endswith("to 4,160 B.")
+
+
 def test_bank_conflicts_rest_on_a_guess_where_the_banks_are_one(kernel):
     text = """kernel void row_sums(global const float *in, global float *out) {
         local float tile[64][32];

@@ -213,3 +213,23 @@ def test_noise_that_the_kernel_cannot_run_on_is_not_claimed(folder):
     (folder / "scale.cl").write_text(SOURCE.replace("in[y * w + x]", f"x + {stray}"), "utf-8")
     checks = linefill.optimize("scale.toml", device=DEVICE).checks
     assert checks[0] == "The output is the same, bit for bit, on the launch's data."
+
+
+@pytest.mark.parametrize(
+    ("opening", "ids"),
+    [
+        ((("local-size",), ("swap-dimensions",)), ["swap-dimensions"]),
+        ((("local-size+swap-dimensions",),), ["swap-dimensions"]),
+        ((("local-size",),), ["local-size"]),
+    ],
+    ids=["a later step", "a later link", "it stands"],
+)
+def test_a_local_size_that_is_replaced_is_not_listed(opening, ids, monkeypatch):
+    def first_whatever_it_gains(self, leaders, current):
+        return search.Point(leaders[0].variant, self.profile(leaders[0].variant.launch), leaders[0])
+
+    monkeypatch.setattr(stages, "OPENING", opening)
+    monkeypatch.setattr(search.Search, "_clear", first_whatever_it_gains)
+    result = linefill.optimize("scale.toml", device=DEVICE)
+    assert [step.id for step in result.steps] == ids and result.steps[0].speedup == result.speedup
+    assert ("Chose a local size" in result.steps[0].message) == (ids == ["local-size"])

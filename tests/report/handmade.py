@@ -22,6 +22,7 @@ from linefill.model.profile import (
     SiteProfile,
     Totals,
 )
+from linefill.model.sequence import Variant, Variants
 from linefill.model.study import Comparison, RankedTrial, Split, SplitPart, Sweep, Trial, Tuning
 from linefill.studies.sequence.totals import summed
 
@@ -199,6 +200,18 @@ def tuning():
 def ranking():
     rows = [replace(trial(1000, "blur.toml"), launches=30), trial(10_000, "scan.toml")]
     return summed([RankedTrial(**asdict(row), kernel=row.label) for row in rows], load_device("h100"))
+
+
+def tuner(define="block_size_x"):
+    """A program that timed four variants."""
+    times = {"a": 1000, "b": 1010, "c": 2000, "d": 4000}
+    rows = [replace(trial(time_ns, label), launches=7) for label, time_ns in times.items()]
+    ranked = tuple(
+        Variant(row=label, values={define: 4 << at % 2, "local": f"{32 << at}x1x1"}, launches=7)
+        for at, label in enumerate(times)
+    )
+    whole = summed([RankedTrial(**asdict(row), kernel="turn") for row in rows], load_device("h100"))
+    return replace(whole, variants=(Variants(kernel="turn", ranked=ranked),))
 
 
 def split():

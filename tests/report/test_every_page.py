@@ -94,6 +94,7 @@ RESULTS = {
     "tune": lambda: replace(handmade.tuning(), trials=handmade.tuning().trials[::10]),
     "split": lambda: replace(handmade.split(), notes=(f"#define get_group_id(d) ({'d + ' * 30}0)",)),
     "sequences": _sequences,
+    "tuner": handmade.tuner,
     "checks": lambda: Checks(trials=(replace(handmade.trial(1), profile=profile(faults=(FAULT,))),)),
     "optimize": _optimization,
 }

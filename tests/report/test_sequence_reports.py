@@ -54,6 +54,22 @@ def test_users_text_stays_text():
     assert f"| {shown} |" in report.to_markdown(sequence(MARKUP))
 
 
+@pytest.mark.parametrize("show", [report.to_text, report.to_html, report.to_markdown])
+def test_every_format_explains_a_tuners_table_and_gives_no_time_for_the_whole(show):
+    text = " ".join(show(handmade.tuner()).split())
+    assert "tie 0.99x" in text and "tie: the difference is within" in text
+    assert "Times are extrapolated from samples." in text
+    assert "launch cost" in show(sequence()).lower() and "launch cost" not in text.lower()
+
+
+def test_the_page_says_which_variant_a_launch_is():
+    assert '<span>d</span> <span class="muted">N=8, local=256x1x1<' in report.to_html(handmade.tuner("N"))
+
+
+def test_a_defines_name_stays_text_in_a_heading():
+    assert r"| \_\_N\_\_ |" in report.to_markdown(handmade.tuner("__N__"))
+
+
 def test_it_is_saved_and_read_back(tmp_path):
     path = tmp_path / "s.json"
     path.write_text(text := report.to_json(sequence()))

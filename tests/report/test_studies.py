@@ -11,7 +11,7 @@ from linefill import report
 from linefill.devices import load_device
 from linefill.model.errors import InputError
 from linefill.model.sequence import SequenceProfile
-from linefill.model.study import Comparison, Sweep, Trial
+from linefill.model.study import Comparison, Sweep, Trial, Tuning
 from linefill.report import axes
 from linefill.studies.sequence.unordered import ranked
 
@@ -44,6 +44,24 @@ def test_a_faulty_variant_does_not_win():
     faulty = Trial(label="wrong", device="wide", profile=profile(time_ns=1, faults=(FAULT,)))
     text = flowed(Comparison(trials=(trial(2000, "slow"), faulty, trial(1000, "fast"))))
     assert "from 1 µs (fast) to 2 µs (slow)" in text and "out-of-bounds at turn.cl:7" in text
+
+
+def test_a_faulty_variant_has_no_speed_and_sets_none_in_any_format():
+    faulty = Trial(label="wrong", device="wide", profile=profile(time_ns=2000, faults=(FAULT,)))
+    study = Comparison(trials=(faulty, trial(2000, "slow"), trial(1000, "fast")))
+    assert [row["speed"] for row in json.loads(report.to_json(study))["rows"]] == [None, 1, 2]
+    assert [row["speed"] for row in rows_of(study)] == ["", "1.0", "2.0"]
+    assert "wrong 2 µs ?" in flowed(study) and "tie" not in flowed(study)
+
+
+@pytest.mark.parametrize(
+    ("time_ns", "faults", "is_left_out"), [(1, (FAULT,), False), (9000, (), False), (1, (), True)]
+)
+def test_other_outputs_are_said_to_be_left_out_only_where_one_would_have_won(time_ns, faults, is_left_out):
+    other = replace(trial(1, "new"), profile=profile(time_ns=time_ns, faults=faults), same_output=False)
+    trials = [replace(each, device=name) for name in "ab" for each in (trial(1000, "old"), other)]
+    text = flowed(Comparison(trials=tuple(trials)))
+    assert "fastest is old on a, b." in text and ("Leaving out other outputs" in text) == is_left_out
 
 
 @pytest.mark.parametrize("kind", [Comparison, Sweep, SequenceProfile])
@@ -105,10 +123,40 @@ def test_doublings_are_spread_evenly_and_so_are_equal_steps():
 
 def test_tuning_shows_the_best_few_and_the_launch_as_given():
     text = flowed(handmade.tuning())
-    assert (
-        "The best is local=1x8: 100 µs, 3.0x the speed of local=21x8, as given. It measured 111 µs." in text
-    )
     assert "15x8 240 µs" in text and "16x8" not in text and "21x8 300 µs 1.00x" in text
+
+
+def test_a_measured_tuning_leads_with_the_times_that_it_ranks_by():
+    given = replace(trial(90_000, local="2x8"), measured_ns=222_000)
+    study = replace(handmade.tuning(), trials=(handmade.tuning().trials[0], given), baseline=given)
+    headline = "local=1x8: 111 µs measured, 2.0x the speed of local=2x8, as given. The prediction was 100 µs."
+    assert headline in flowed(study) and headline in report.to_html(study)
+    assert "111 µs measured. The prediction" in flowed(handmade.tuning())
+
+
+@pytest.mark.parametrize(
+    ("exact", "screened", "sentence"),
+    [
+        (1, 2, "2 of these 3 times are extrapolated from samples smaller than analyze takes. The leaders"),
+        (0, 2, "Times are extrapolated from samples, 2 of them from ones smaller than analyze takes."),
+        (1, 0, "2 of these 3 times are extrapolated from samples. Checked"),
+    ],
+)
+def test_a_tuning_tells_of_its_samples_once(exact, screened, sentence):
+    trials = tuple(replace(trial(1, n=n), profile=profile(sampled=n >= exact)) for n in range(3))
+    study = Tuning(trials=trials, screened=screened)
+    assert sentence in flowed(study).replace("`", "") and flowed(study).count("sample") == 1
+    assert json.loads(report.to_json(study))["screened"] == screened
+
+
+def test_a_ranking_keeps_each_row_on_one_line_and_is_never_grouped_by_a_value():
+    def lines(width, name):
+        trials = tuple(trial(1000 * n, **{name: n % 2, "local": f"{n}x128"}) for n in range(1, 5))
+        return report.to_text(Tuning(trials=trials), width).splitlines()
+
+    assert any(line.split()[:3] == ["1", "3x128", "3"] for line in lines(52, "columns"))
+    assert "threads" in "".join(lines(80, "columns")) and "threads" not in "".join(lines(52, "columns"))
+    assert any(line.split() == ["1", "3x128"] for line in lines(60, "c" * 30))
 
 
 def test_a_ranking_counts_repeated_launches():

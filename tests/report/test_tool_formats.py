@@ -6,6 +6,7 @@ from handmade import FAULT, SOURCE, awkward_profile, profile
 from requirements import missing
 
 from linefill import report
+from linefill.model.profile import ArithmeticProfile
 
 
 def test_editor_lines_look_like_a_compilers():
@@ -36,6 +37,14 @@ def test_cachegrind_sums_the_accesses_of_a_line():
     fifth = dict(zip(events, map(int, lines[7].split()[1:]), strict=True))
     assert (fifth["CostNs"], fifth["Requests"], fifth["L1Misses"]) == (135_000, 65536, 262144)
     assert lines[-1].startswith("summary: 150000 98304 ")
+
+
+def test_arithmetic_takes_no_part_of_an_empty_kernels_time():
+    row = ArithmeticProfile(
+        file="turn.cl", source_line=4, function="turn", kind="float", instructions=9, active_lanes=1, share=1
+    )  # fmt: skip
+    text = report.to_cachegrind(profile(arithmetic=(row,), kernel_overhead_ns=50_000))
+    assert text.split()[-1] == "5000"  # the pipes are 5% busy for 100 µs
 
 
 def test_cg_annotate_reads_it(tmp_path):

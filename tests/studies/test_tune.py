@@ -35,7 +35,7 @@ def test_screening_finds_what_a_full_search_finds(linefill):
     screened = tune(request, device, shapes, Settings(effort=0.05, findings=False), Workers(1))
     full = tune(request, device, shapes, Settings(exact=True, findings=False), Workers(1))
     times = {trial.values["local"]: trial.profile.time_ns for trial in full.trials}
-    assert "smaller sample" in screened.notes[0]
+    assert 0 < screened.screened < len(screened.trials) and not full.screened
     assert times[screened.trials[0].values["local"]] <= 1.1 * min(times.values())
 
 

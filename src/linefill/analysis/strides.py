@@ -53,6 +53,7 @@ class Strides:
     by_iteration: int | None  # between one work-item's successive accesses; None also if it makes only one
     in_loop: bool
     has_neighbour: bool  # the work-item makes another such access to the very next bytes
+    addresses: frozenset[int]  # of all the access's unrolled copies, for one work-item
 
 
 def site_strides(kernel: Kernel, launch: Launch) -> list[Strides]:
@@ -77,6 +78,10 @@ def site_strides(kernel: Kernel, launch: Launch) -> list[Strides]:
         for site, (block, instructions) in bodies.items()
         for instruction in instructions
     }
+    copies = defaultdict(set)
+    for instruction in (each for block in kernel.function.blocks for each in block.instructions):
+        if instruction.access and (address := _address(base, instruction)) is not None:
+            copies[instruction.access.site].add(address)
     strides = []
     for site in range(len(kernel.sites)):
         block, instructions = bodies[site]
@@ -90,8 +95,9 @@ def site_strides(kernel: Kernel, launch: Launch) -> list[Strides]:
             (block.name, kind, address + step) in touched for step in (size, -size)
         )
         by_item = tuple(_step([_address(run, first) for run in runs]) for runs in neighbours)
+        has_neighbour = beside or abs(by_iteration or 0) == size
         strides.append(
-            Strides(by_item, by_iteration, bool(block.loops), beside or abs(by_iteration or 0) == size)
+            Strides(by_item, by_iteration, bool(block.loops), has_neighbour, frozenset(copies[site]))
         )
     return strides
 
@@ -152,6 +158,7 @@ def _region(name: str) -> int:
 class _Evaluator:
     def __init__(self, kernel: Kernel, launch: Launch) -> None:
         self.blocks, self.launch, self.width = kernel.function.blocks, launch, kernel.warp_width
+        self.sites = kernel.sites
         self.arguments: Numbers = {}
         for operand, parameter in zip(kernel.function.arguments, kernel.signature.parameters, strict=True):
             name, argument = operand.name or "", launch.arguments[parameter.name]
@@ -190,6 +197,8 @@ class _Evaluator:
         operands = [number for number in known if number is not None]
         if len(operands) < len(known):
             return None
+        if instruction.access and self.sites[instruction.access.site].kind == "atomic":
+            return None  # each work-item gets another value
         if instruction.access:  # loaded data is arbitrary, but the same at the same address
             return 1 + zlib.crc32(repr(operands).encode()) % 100_003
         if name is Opcode.GETELEMENTPTR:

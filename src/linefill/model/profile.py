@@ -228,6 +228,11 @@ class Profile(Result, frozen=True, kw_only=True):
         return tuple(finding for finding in self.findings if finding.id == POSSIBLE_FAULT)
 
     @property
+    def working_ns(self) -> float:
+        """The time beyond an empty kernel's, which `utilisation` is a share of."""
+        return max(self.time_ns - self.kernel_overhead_ns, 0)
+
+    @property
     def is_short(self) -> bool:
         """Whether so much of its time is any kernel's that the units' shares mislead unless that is said."""
         return self.kernel_overhead_ns >= MUCH_OVERHEAD * self.time_ns > 0

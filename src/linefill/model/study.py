@@ -111,6 +111,7 @@ class Tuning(Study, frozen=True, kw_only=True):
     # The values that outputs are compared with, where the launch as given does not run or has a fault.
     reference: dict[str, int | float | str] | None = None
     measured_on: str | None = None  # the real device behind the trials' `measured_ns`
+    screened: int = 0  # the trials whose time comes from a smaller sample than `analyze` takes
     interrupted: bool = False  # the trials are those made so far
 
     @property

@@ -20,7 +20,7 @@ def asks_less_of_every_unit(new: Profile, old: Profile) -> bool:
         old.time_ns >= LEAST_RELIEF * new.time_ns
         and new.bottleneck != "latency"
         and all(
-            busy * new.time_ns <= SAME_LOAD * old.utilisation.get(unit, 0) * old.time_ns
+            busy * new.working_ns <= SAME_LOAD * old.utilisation.get(unit, 0) * old.working_ns
             for unit, busy in new.utilisation.items()
         )
     )

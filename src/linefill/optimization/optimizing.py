@@ -74,7 +74,7 @@ def optimize_launch(
         speedup=_ratio(before.time_ns, last.profile.time_ns),
         before=before,
         after=last.profile,
-        steps=_steps(path),
+        steps=_steps(_without_detours(path)),
         source=last.variant.source.text,
         diff=diff_of(given.source, last.variant.source.text).decode(errors="replace"),
         host=host_changes(last.variant) if len(path) > 1 else (),
@@ -89,6 +89,19 @@ def optimize_launch(
 
 def _ratio(old_ns: float, new_ns: float) -> float:
     return round(max(old_ns, 1) / max(new_ns, 1), 4)
+
+
+def _without_detours(path: Sequence[Point]) -> list[Point]:
+    """A step that chose a local size which a later one replaces becomes part of that one."""
+    told = [path[0]]
+    for point in path[1:]:
+        assert point.step
+        step, variant = point.step, point.variant
+        while any(p.step and p.step.standing_in(variant).rewrites != p.step.rewrites for p in told):
+            earlier = told.pop().step
+            step = earlier.followed_by(step) if earlier else step
+        told.append(replace(point, step=step.standing_in(variant)))
+    return told
 
 
 def _steps(path: Sequence[Point]) -> tuple[Step, ...]:

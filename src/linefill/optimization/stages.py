@@ -1,6 +1,7 @@
 """The order in which the search tries the rewrites, and the chains in which one prepares for another."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from linefill.rewrite.rules import proposals
@@ -54,7 +55,8 @@ class Chain(NamedTuple):
     """One or more rewrites, each on the result of the one before."""
 
     rewrites: tuple[str, ...]
-    proposal: Proposal
+    proposal: Proposal  # of them all
+    links: tuple[Proposal, ...] = ()  # each one's own
 
     @property
     def id(self) -> str:
@@ -67,7 +69,27 @@ class Chain(NamedTuple):
     def then(self, rewrite: str, proposal: Proposal) -> "Chain":
         message = f"{self.proposal.message} {proposal.message}".lstrip()
         joined = Proposal(proposal.variant, message, self.proposal.assumes + proposal.assumes)
-        return Chain((*self.rewrites, rewrite), joined)
+        return Chain((*self.rewrites, rewrite), joined, (*self.links, proposal))
+
+    def followed_by(self, other: "Chain") -> "Chain":
+        return _joined(other.variant, [*self._pairs, *other._pairs])
+
+    def standing_in(self, later: Variant) -> "Chain":
+        """Without the choice of any local size that the later variant no longer has."""
+        size = later.launch.local_size
+        kept = [(n, link) for n, link in self._pairs if n != "local-size" or link.variant.shape == size]
+        return _joined(self.variant, kept)
+
+    @property
+    def _pairs(self) -> list[tuple[str, Proposal]]:
+        return list(zip(self.rewrites, self.links, strict=True))
+
+
+def _joined(result: Variant, pairs: Sequence[tuple[str, Proposal]]) -> Chain:
+    chain = unchanged(result)
+    for rewrite, link in pairs:
+        chain = chain.then(rewrite, link)
+    return chain._replace(proposal=replace(chain.proposal, variant=result))
 
 
 class Chains:

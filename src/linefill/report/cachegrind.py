@@ -28,7 +28,7 @@ def to_cachegrind(profile: Profile) -> str:
     functions: dict[tuple[str, str], dict[int, list[list[int]]]] = defaultdict(lambda: defaultdict(list))
     for site in profile.sites:
         functions[site.file, site.function][site.source_line].append(_counts(site, profile.time_ns))
-    busy_ns = profile.time_ns * profile.utilisation.get("arithmetic", 0)
+    busy_ns = profile.working_ns * profile.utilisation.get("arithmetic", 0)
     for row in profile.arithmetic:
         own = [row.instructions, round(row.share * busy_ns)]
         functions[row.file, row.function][row.source_line].append([0] * (len(EVENTS) - len(own)) + own)

@@ -38,6 +38,8 @@ def _blocks(shown: Profile | SequenceProfile | Compared) -> Iterator[str]:
         for each in result.variants:
             yield f"**{_text(variants.title(each))}.** {_text(variants.headline(result, each))}"
             yield _table(variants.table(result, each))
+            yield " ".join(map(_text, variants.notes(result, each)))
+    if isinstance(result, SequenceProfile) and not result.is_tuning:
         parts = [
             Row([p.name], [time_text(p.time_ns), percent_text(p.share)], "") for p in tables.parts(result)
         ]
@@ -73,5 +75,5 @@ def _table(table: Table) -> str:
     rows = [[*map(_text, (*row.names, *row.metrics))] for row in table.rows[:MOST_ROWS]]
     if len(table.rows) > MOST_ROWS:
         rows.append([f"and {len(table.rows) - MOST_ROWS} more"])
-    lines = [[*table.name_headings, *table.metric_headings], rule, *rows]
+    lines = [[*map(_text, table.name_headings), *table.metric_headings], rule, *rows]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)

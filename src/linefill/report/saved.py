@@ -72,7 +72,8 @@ def _study_content(study: Study) -> dict[str, Any]:
         ]
     if isinstance(study, Tuning):
         content["baseline"] = study.baseline.values if study.baseline else None
-        content |= {name: getattr(study, name) for name in ("reference", "measured_on", "interrupted")}
+        names = ("reference", "measured_on", "screened", "interrupted")
+        content |= {name: getattr(study, name) for name in names}
     return content | {"profiles": study.profiles}
 
 

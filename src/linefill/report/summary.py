@@ -111,8 +111,7 @@ def share_sentences(profile: Profile) -> Iterator[str]:
         both = percent_text(min(sum(profile.utilisation[unit] for unit in PIPE), 1))
         yield f"The L1 and local memory take turns in the load/store unit, which is {both} busy."
     if profile.is_short:
-        rest_ns = max(profile.time_ns - profile.kernel_overhead_ns, 0)
-        yield f"The shares are of {time_text(rest_ns)}, the time beyond an empty kernel's."
+        yield f"The shares are of {time_text(profile.working_ns)}, the time beyond an empty kernel's."
     if profile.bottleneck == "latency":
         waiting = "threads" if profile.device.warp_width == 1 else "warps"
         yield f"No unit is full: the time goes on {waiting} that wait."

@@ -39,9 +39,6 @@ def standings(
     is_compared, tried = not contest.rule.may_differ, [one for one in contest.candidates if one.result]
     trials = {one: structs.replace(one.trial(is_compared), measured_ns=measured.get(one)) for one in tried}
     order = sorted(trials, key=lambda one: _rank(trials[one], one is pick))
-    if screened := sum(one.profile.sampled for one in order if one.profile and not one.is_final):
-        leaders = "The leaders were simulated as `analyze` would; " * (pick is not None)
-        notes.append(f"{leaders}{screened} {'others' if pick else 'were simulated'} on a smaller sample.")
     if resumed := contest.journal.resumed:
         notes.append(f"Resumed with {counted(resumed, 'result')} from an earlier run.")
     if not is_compared:
@@ -52,6 +49,7 @@ def standings(
         notes=tuple(notes),
         baseline=trials.get(given) if given else None,
         reference=stand_in.variant.values if stand_in else None,
+        screened=sum(one.profile.sampled for one in order if one.profile and not one.is_final),
         measured_on=stopwatch.device_name if stopwatch else None,
     )
 

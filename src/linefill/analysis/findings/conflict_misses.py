@@ -8,7 +8,7 @@ from typing import NamedTuple
 from linefill.analysis.findings import misses
 from linefill.analysis.findings.evidence import Access, Evidence
 from linefill.analysis.findings.gains import Gain, estimate, simulated
-from linefill.analysis.findings.wording import finding, listed, named
+from linefill.analysis.findings.wording import buffers_of, finding, listed, named
 from linefill.model.launch import Buffer, Launch
 from linefill.model.profile import Finding, Level, Profile
 from linefill.model.quantities import bytes_text, count_text, percent_text
@@ -44,7 +44,8 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         if advice and (thrashes or advice.gain.is_worth_reporting(share >= GLARING_SHARE)):
             message = (
                 f"{percent_text(share)} of the {level.upper()}'s misses ({count_text(conflicts)}) are "
-                "conflicts: the lines "
+                f"conflicts on {buffers_of(a for a in accesses if misses.count([a], level, 'conflict'))}: "
+                "the lines "
                 f"would fit its {bytes_text(misses.cache_bytes(evidence, level))}, but {advice.cause}."
                 f"{misses.hidden_text(advice.gain)}{_caveat(evidence, level)}"
             )
@@ -74,21 +75,40 @@ def _risk(evidence: Evidence, accesses: list[Access]) -> Iterator[Finding]:
             return
 
 
-def _pad(evidence: Evidence, level: Level, access: Access, stride: int) -> str:
-    padded = stride + getattr(evidence.device, level).line_bytes
+def _pad(evidence: Evidence, level: Level, access: Access, pitch: int) -> str:
+    padded = pitch + getattr(evidence.device, level).line_bytes
     return f"Pad the pitch of {access.site.buffer} by one cache line, to {padded:,} B."
 
 
 def _own_rows(evidence: Evidence, level: Level, main: Access, gain: Gain) -> _Advice | None:
-    if not (stride := _aligned_stride(evidence, main)):
+    if not (found := _aligned_stride(evidence, main)):
         return None
-    cause = f"the {named(main)} steps by {stride:,} B, so its rows fall into few sets and evict each other"
-    remedy = _pad(evidence, level, main, stride)
-    if stride == prod(evidence.launch.global_size) * main.site.access_bytes:
+    stride, stepping = found
+    pitch, line = _pitch(evidence, stepping, stride), stepping.site.source_line
+    cause = (
+        f"the {named(stepping)}{f' on line {line}' * (line != main.site.source_line)} steps by "
+        f"{f'{stride // pitch:,} rows of ' * (pitch < stride)}{pitch:,} B, "
+        "so its rows fall into few sets and evict each other"
+    )
+    remedy = _pad(evidence, level, main, pitch)
+    if pitch == stride == prod(evidence.launch.global_size) * main.site.access_bytes:
         remedy += (
             " If the loop steps by get_global_size up to a fixed end, launch one work-group more or fewer."
         )
     return _Advice(cause, remedy, gain)
+
+
+def _pitch(evidence: Evidence, access: Access, stride: int) -> int:
+    """Of the rows that the stride spans: a work-item may take several, as wide as its neighbours reach."""
+    line_bytes = evidence.device.l1.line_bytes
+    along = zip(access.strides.by_item, evidence.launch.global_size, strict=True)
+    width = min((abs(step) * count for step, count in along if step and abs(step) <= line_bytes), default=0)
+    own = [each for each in evidence.of_buffer(access.site.buffer) if not each.site.data_dependent]
+    first = min(access.strides.addresses, default=0)
+    apart = {abs(address - first) for each in own for address in each.strides.addresses}
+    apart |= {abs(each.strides.by_iteration or 0) for each in own}
+    # A range that is rounded up is wider than the row, though not twice as wide.
+    return min((step for step in apart if 0 < width < 2 * step and stride % step == 0), default=stride)
 
 
 def _each_other(evidence: Evidence, level: Level, gain: Gain) -> _Advice | None:
@@ -127,8 +147,8 @@ def _conflicts(profile: Profile, level: Level) -> int:
     return (profile.totals.l1_misses if level == "l1" else profile.totals.l2_misses).conflict
 
 
-def _aligned_stride(evidence: Evidence, main: Access) -> int:
-    """The smallest step of the buffer's accesses that keeps hitting the same sets; 0 if there is none.
+def _aligned_stride(evidence: Evidence, main: Access) -> tuple[int, Access] | None:
+    """The smallest step of the buffer's accesses that keeps hitting the same sets, and one that takes it.
 
     One within a group comes before one from group to group, which may only be an offset into a row.
     """
@@ -136,14 +156,16 @@ def _aligned_stride(evidence: Evidence, main: Access) -> int:
     own = evidence.of_buffer(main.site.buffer)
     sides = (*evidence.launch.local_size, 2)
     steps = [
-        (side == 1, abs(step))
+        (side == 1, abs(step), access)
         for access in own
         for side, step in zip(sides, (*access.strides.by_item, access.strides.by_iteration), strict=True)
         if step and step % unit == 0
     ]
     evictions = [e for e in evidence.profile.evictions if e.victim == main.site.buffer]
     by_itself = sum(e.misses for e in evictions if e.evictor == e.victim)
-    return min(steps)[1] if steps and 2 * by_itself >= sum(e.misses for e in evictions) else 0
+    if not steps or 2 * by_itself < sum(e.misses for e in evictions):
+        return None
+    return min(steps, key=lambda each: (*each[:2], each[2] is not main))[1:]
 
 
 def _caveat(evidence: Evidence, level: Level) -> str:

@@ -21,7 +21,7 @@ def _is_grid(comparison: SequenceComparison) -> bool:
 def speeds(comparison: SequenceComparison) -> list[Speed | None]:
     """Against the first; or with several sequences on each of several devices, the first on the same one."""
     entries, is_grid = comparison.sequences, _is_grid(comparison)
-    wholes = [as_one_launch(each.sequence) if each.sequence else None for each in entries]
+    wholes = [as_one_launch(e.sequence) if e.sequence and not e.sequence.faults else None for e in entries]
     firsts: dict[object, int] = {}
     found: list[Speed | None] = []
     for at, (entry, whole) in enumerate(zip(entries, wholes, strict=True)):
@@ -100,7 +100,7 @@ def _cells(sequence: SequenceProfile, speed: Speed | None) -> list[str]:
     return [
         time_text(sequence.time_ns),
         range_cell(sequence.time_range_ns),
-        speed_cell(speed) if speed and not sequence.faults else "?",
+        speed_cell(speed) if speed else "?",
         f"{sequence.launches:,}",
         time_text(sequence.parts.kernels_ns),
         time_text(sequence.parts.transfer_ns) if sequence.ordered else "?",

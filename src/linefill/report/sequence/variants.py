@@ -3,7 +3,7 @@
 from linefill.model.quantities import counted
 from linefill.model.sequence import SequenceProfile, Variants
 from linefill.model.study import Trial, Tuning
-from linefill.report.study import sentences, tables
+from linefill.report.study import sentences, speeds, tables
 
 NOTE = (
     "linefill has not compared the variants' outputs, which is left to the program. "
@@ -21,6 +21,12 @@ def as_study(sequence: SequenceProfile, variants: Variants) -> Tuning:
     )
 
 
+def name_of(sequence: SequenceProfile, row: str) -> str:
+    """Of the variant that a row of launches is; empty if it is none."""
+    values = next((v.values for each in sequence.variants for v in each.ranked if v.row == row), {})
+    return ", ".join(f"{name}={value}" for name, value in values.items() if name != "row")
+
+
 def title(variants: Variants) -> str:
     return f"{counted(len(variants.ranked), 'variant')} of {variants.kernel}"
 
@@ -31,3 +37,8 @@ def headline(sequence: SequenceProfile, variants: Variants) -> str:
 
 def table(sequence: SequenceProfile, variants: Variants) -> tables.Table:
     return tables.table(as_study(sequence, variants))
+
+
+def notes(sequence: SequenceProfile, variants: Variants) -> list[str]:
+    study = as_study(sequence, variants)
+    return [*speeds.footnotes(study), sentences.sampling_note(study)] if study.profiles else []

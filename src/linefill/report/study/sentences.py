@@ -1,5 +1,7 @@
 """A study's title, the result in a sentence, and the notes under its table."""
 
+from collections.abc import Iterable
+
 from linefill.model.certainty import speed_of
 from linefill.model.profile import Profile
 from linefill.model.quantities import counted, factor_text, time_text
@@ -43,7 +45,7 @@ def _outcome(study: Study) -> str:
     if devices := variants_by_device(study):
         return _winners_headline(study, devices)
     naming = Naming(study)
-    sound = [trial for trial in study.trials if trial.profile and trial.profile.is_sound]
+    sound = _sound(study.trials)
     fastest, slowest = min(sound, key=total_time_ns), max(sound, key=total_time_ns)
     if total_time_ns(slowest) <= 1.02 * total_time_ns(fastest):
         subject = f"{naming.name(fastest)} takes" if len(sound) == 1 else "Each takes about"
@@ -63,12 +65,17 @@ def _outcome(study: Study) -> str:
     return f"{text} Which is fastest rests on a guess at {lead.rests_on}." if lead.rests_on else text
 
 
+def _sound(trials: Iterable[Trial]) -> list[Trial]:
+    return [trial for trial in trials if trial.profile and trial.profile.is_sound]
+
+
 def _winners_headline(study: Study, devices: dict[str, list[Trial]]) -> str:
     naming = Naming(study)
     wins: dict[str, list[str]] = {}
-    ties = []
+    ties, is_any_outrun = [], False
     for device, trials in devices.items():
         if lead := speeds.lead(trials):
+            is_any_outrun |= min(map(total_time_ns, _sound(trials))) < total_time_ns(lead.first)
             names = [naming.name(trial, without_device=True) for trial in (lead.first, *lead.tied)]
             if lead.tied:
                 ties.append(f"On {device}, {speeds.few(names)} tie.")
@@ -76,43 +83,65 @@ def _winners_headline(study: Study, devices: dict[str, list[Trial]]) -> str:
                 guess = f" (by a guess at {lead.rests_on})" if lead.rests_on else ""
                 wins.setdefault(names[0], []).append(device + guess)
     winners = "; ".join(f"{name} on {', '.join(ids)}" for name, ids in wins.items())
-    is_any_other = any(trial.same_output is False for trial in study.trials)
-    return " ".join([f"{_ALIKE if is_any_other else 'The fastest'} is {winners}."] * bool(wins) + ties)
+    return " ".join([f"{_ALIKE if is_any_outrun else 'The fastest'} is {winners}."] * bool(wins) + ties)
 
 
 def _tuning_headline(study: Tuning, lead: speeds.Lead, profile: Profile) -> str:
     naming, best, given = Naming(study), lead.first, study.baseline
     text, doubt = f"The best is {naming.name(best)}: {time_text(profile.time_ns)}", ""
+    if best.measured_ns is not None:
+        return _measured_headline(study, best, best.measured_ns)
     if given and given.values == best.values:
         text += ", which is the launch as given"
     elif given and given.profile and given.profile.is_sound:
         speed = speed_of(profile, given.profile)
-        as_given = f"{naming.name(given)}, as given" if naming.is_brief else "the launch as given"
-        if speed.tie and best.measured_ns is None:
+        as_given = _as_given(given, naming)
+        if speed.tie:
             return (
                 f"Nothing is clearly faster than {as_given}: "
                 f"{time_text(given.profile.time_ns)}. It ties with the best, {naming.name(best)}."
             )
         text += f", {factor_text(speed.factor)} the speed of {as_given}"
         doubt = f" That gain rests on a guess at {speed.rests_on}." if speed.rests_on else ""
-    if best.measured_ns is not None:
-        return f"{text}. It measured {time_text(best.measured_ns)}."
     tied = f" It ties with {speeds.some(lead.tied, naming, 'other')}." if lead.tied else ""
     return f"{text}.{doubt}{tied}"
 
 
+def _measured_headline(study: Tuning, best: Trial, measured_ns: float) -> str:
+    naming, given = Naming(study), study.baseline
+    text = f"The best is {naming.name(best)}: {time_text(measured_ns)} measured"
+    if given and given.values == best.values:
+        text += ", which is the launch as given"
+    elif given and given.measured_ns:
+        factor = given.measured_ns / max(measured_ns, 1)
+        text += f", {factor_text(factor)} the speed of {_as_given(given, naming)}"
+    return f"{text}. The prediction was {time_text(total_time_ns(best))}."
+
+
+def _as_given(given: Trial, naming: Naming) -> str:
+    return f"{naming.name(given)}, as given" if naming.is_brief else "the launch as given"
+
+
+def sampling_note(study: Study) -> str:
+    sampled, count = sum(profile.sampled for profile in study.profiles), len(study.profiles)
+    if not sampled:
+        return "Times are simulated in full."
+    subject = "Times" if sampled == count else f"{sampled} of these {count} times"
+    text = f"{subject} are extrapolated from samples"
+    if not (screened := study.screened if isinstance(study, Tuning) else 0):
+        return f"{text}."
+    which = "" if screened == sampled else f", {screened} of them from ones"
+    leaders = " The leaders are not among those." * (isinstance(study, Tuning) and study.best is not None)
+    return f"{text}{which} smaller than `analyze` takes.{leaders}"
+
+
 def footnotes(study: Study) -> list[str]:
     profiles, notes = study.profiles, list(study.notes)
-    sampled = sum(profile.sampled for profile in profiles)
     if isinstance(study, Tuning) and study.measured_on:
-        notes.append(f"Measured on {study.measured_on}.")
-    if variants_by_device(study):
-        notes.append("Speed is against the first launch on the same device.")
+        notes.append(f"Measured on {study.measured_on}, and ranked by that. Time and speed are predicted.")
     notes += [*outputs.footnotes(study), *speeds.footnotes(study)]
-    if 0 < sampled < len(profiles):
-        notes.append(f"{sampled} of these {len(profiles)} times are extrapolated from samples.")
-    elif profiles:
-        notes.append("Times are extrapolated from samples." if sampled else "Times are simulated in full.")
+    if profiles:
+        notes.append(sampling_note(study))
     for checked, words in ((True, "Checked"), (False, "Not checked")):
         if ids := dict.fromkeys(p.device.id for p in profiles if p.device.checked == checked):
             notes.append(f"{words} against hardware: {', '.join(ids)}.")

@@ -22,26 +22,31 @@ class Lead(NamedTuple):
 
 
 def speeds(study: Study) -> list[Speed | None]:
-    """Each trial's against its reference; None if either has no time, or the study has no reference."""
+    """Each trial's against its reference; None without a time to trust, or if the study has no reference."""
     if not isinstance(study, Comparison | Tuning) or isinstance(study, SequenceComparison):
         return [None] * len(study.trials)
     references = _references(study)
-    return [_speed(t.profile, references[t.device]) if t.profile else None for t in study.trials]
+    return [_speed(_trusted(trial), references.get(trial.device)) for trial in study.trials]
 
 
-def _speed(profile: Profile, reference: Profile) -> Speed | None:
-    if profile.untimed or reference.untimed:
+def _trusted(trial: Trial | None) -> Profile | None:
+    profile = trial.profile if trial else None
+    return profile if profile and not profile.faults and not profile.untimed else None
+
+
+def _speed(profile: Profile | None, reference: Profile | None) -> Speed | None:
+    if not profile or not reference:
         return None
     return Speed(1.0) if profile is reference else speed_of(profile, reference)
 
 
 def _references(study: Study) -> dict[str, Profile]:
     """For each device, the profile whose speed counts as 1."""
-    given = study.baseline.profile if isinstance(study, Tuning) and study.baseline else None
-    references = {trial.device: trial.profile for trial in reversed(study.trials) if trial.profile}
-    if variants_by_device(study) or not references:
-        return references
-    return dict.fromkeys(references, given or study.profiles[0])
+    given = _trusted(study.baseline) if isinstance(study, Tuning) else None
+    trusted = [(trial.device, profile) for trial in study.trials if (profile := _trusted(trial))]
+    if variants_by_device(study):
+        return dict(reversed(trusted))
+    return {device: given or trusted[0][1] for device, _ in trusted}
 
 
 def speed_cell(speed: Speed) -> str:
@@ -83,6 +88,9 @@ def some(trials: Sequence[Trial], naming: Naming, noun: str = "variant") -> str:
 def footnotes(study: Study) -> list[str]:
     naming, judged = Naming(study), list(zip(study.trials, speeds(study), strict=True))
     notes = []
+    if variants_by_device(study):
+        sound = " with no fault" * bool(study.faults)
+        notes.append(f"Speed is against the first launch{sound} on the same device.")
     if any(speed and speed.tie for _, speed in judged):
         notes.append("tie: the difference is within the model's error, so either may be the faster.")
     guessed: dict[str, list[Trial]] = {}

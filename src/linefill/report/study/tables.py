@@ -31,6 +31,12 @@ class Table(NamedTuple):
     name_headings: list[str]
     metric_headings: list[str]
     rows: list[Row]
+    spare: tuple[str, ...] = ()  # the metrics that a narrow screen can do without, the least needed first
+
+    def without(self, heading: str) -> "Table":
+        at = self.metric_headings.index(heading)
+        rows = [row._replace(metrics=row.metrics[:at] + row.metrics[at + 1 :]) for row in self.rows]
+        return self._replace(metric_headings=[h for h in self.metric_headings if h != heading], rows=rows)
 
 
 def table(study: Study) -> Table:
@@ -49,7 +55,8 @@ def table(study: Study) -> Table:
         if trial.profile:
             metric_headings = list(cells)
         rows.append(Row(naming.cells(trial), list(cells.values()), remark(trial)))
-    return Table(naming.headings, metric_headings, rows)
+    spare = ("threads", "L1 hits") if isinstance(study, Tuning) else ()
+    return Table(naming.headings, metric_headings, rows, tuple(h for h in spare if h in metric_headings))
 
 
 def _time_or_unknown(time_ns: float | None) -> str:
@@ -79,7 +86,7 @@ def _figures(trial: Trial, profile: Profile, study: Study, speed: Speed | None) 
     time_ns = None if profile.untimed else profile.time_ns
     cells = {"time": _time_or_unknown(time_ns)}
     if isinstance(study, Comparison | Tuning):
-        cells["speed"] = speed_cell(speed) if speed and not profile.faults else "?"
+        cells["speed"] = speed_cell(speed) if speed else "?"
     if isinstance(study, Tuning) and study.measured_on:
         cells["measured"] = "-" if trial.measured_ns is None else time_text(trial.measured_ns)
     cells["limit"] = UNIT_NAMES[profile.bottleneck]

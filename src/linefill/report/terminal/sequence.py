@@ -65,7 +65,9 @@ def _parts(sequence: SequenceProfile) -> Iterator[RenderableType]:
         yield findings_section(findings, heading="Findings: gains are on the whole sequence")
     for each in sequence.variants:
         best = words(variants.headline(sequence, each))
-        yield section(variants.title(each), best, *_first(variants.table(sequence, each), MOST_VARIANTS))
+        rows = _first(variants.table(sequence, each), MOST_VARIANTS)
+        notes = (words(note, "dim") for note in variants.notes(sequence, each))
+        yield section(variants.title(each), best, *rows, *notes)
     if sequence.is_tuning:
         yield section("Basis", bullets(sentences.basis(sequence)))
         return
@@ -73,9 +75,9 @@ def _parts(sequence: SequenceProfile) -> Iterator[RenderableType]:
         yield section(f"Time: {time_text(sequence.time_ns)}", _time(sequence))
     if not sequence.kernels:
         return
-    if len(sequence.kernels) < len(rows := tables.folded(sequence)):
+    if len(sequence.kernels) < len(folded := tables.folded(sequence)):
         yield section("Kernels: share is of their time", *_first(tables.kernels(sequence), MOST_KERNELS))
-    yield section("Launches: time is of one", *_first(tables.launches(sequence, rows), MOST_LAUNCHES))
+    yield section("Launches: time is of one", *_first(tables.launches(sequence, folded), MOST_LAUNCHES))
     if len(lanes := tables.lanes(sequence, TIMELINE_WIDTH, MOST_LANES)) > 1:
         yield section("Timeline: the gaps are launch costs", _timeline(lanes))
     if sequence.flows:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
@@ -61,10 +62,10 @@ class Rows:
     table: Table
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        table = self.table
-        metrics = _aligned([table.metric_headings, *(row.metrics for row in table.rows)], right=True)
+        table = _narrowed(self.table, options.max_width)
+        metrics = _metrics(table)
         room = max(options.max_width - len(metrics[0]) - _GAP, 0)
-        names = _fitted([table.name_headings, *(row.names for row in table.rows)], room)
+        names = _fitted(_names(table), room)
         width = max(min(cell_len(lines[-1]), room) for lines in names)
         remarks = ["", *(row.remark for row in table.rows)]
         for index, (lines, metric, remark) in enumerate(zip(names, metrics, remarks, strict=True)):
@@ -77,10 +78,28 @@ class Rows:
                 yield indented(words(remark, "red"), 4)
 
 
+def _names(table: Table) -> list[list[str]]:
+    return [table.name_headings, *(row.names for row in table.rows)]
+
+
+def _metrics(table: Table) -> list[str]:
+    return _aligned([table.metric_headings, *(row.metrics for row in table.rows)], right=True)
+
+
+def _narrowed(table: Table, width: int) -> Table:
+    """Without the columns that can be spared, if each row then fits one line."""
+    names_width, shown = cell_len(_aligned(_names(table), right=False)[0]), table
+    while names_width + _GAP + len(_metrics(shown)[0]) > width:
+        if len(table.metric_headings) - len(shown.metric_headings) == len(table.spare):
+            return table
+        shown = shown.without(next(name for name in table.spare if name in shown.metric_headings))
+    return shown
+
+
 def _fitted(rows: Sequence[Sequence[str]], room: int) -> list[list[str]]:
     """Each row's lines. If it makes the rest fit, the first name heads all the rows that share it."""
     whole = [line.rstrip() for line in _aligned(rows, right=False)]
-    if max(map(cell_len, whole)) > room and len(rows[0]) > 1:
+    if max(map(cell_len, whole)) > room and len(rows[0]) > 1 and _is_grouped([row[0] for row in rows[1:]]):
         rest = [" " * _GAP + line.rstrip() for line in _aligned([row[1:] for row in rows], right=False)]
         if max(map(cell_len, rest)) <= room:
             is_new = [at < 2 or row[0] != rows[at - 1][0] for at, row in enumerate(rows)]
@@ -88,6 +107,10 @@ def _fitted(rows: Sequence[Sequence[str]], room: int) -> list[list[str]]:
                 [*[one_line(row[0])] * new, line] for row, new, line in zip(rows, is_new, rest, strict=True)
             ]
     return [[line] for line in whole]
+
+
+def _is_grouped(names: Sequence[str]) -> bool:
+    return len(set(names)) == len(list(groupby(names)))
 
 
 def _aligned(rows: Sequence[Sequence[str]], right: bool) -> list[str]:
