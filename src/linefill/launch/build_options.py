@@ -57,7 +57,9 @@ def include_words(includes: Any, folder: Path) -> tuple[str, ...]:
 
 def macros_in(words: Sequence[str]) -> dict[str, str]:
     """The text of each macro that they define."""
-    return {found[1]: found[2] or "1" for word in words if (found := DEFINITION.fullmatch(word))}
+    return {
+        found[1]: "1" if found[2] is None else found[2] for found in map(DEFINITION.fullmatch, words) if found
+    }
 
 
 def with_macro(words: Sequence[str], name: str, value: Any) -> tuple[str, ...]:

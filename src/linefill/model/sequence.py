@@ -1,5 +1,6 @@
 """The result of a program's launches and transfers, one after another on one GPU."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import field
@@ -11,6 +12,7 @@ from linefill.model.study import Basis, Comparison, RankedTrial, Study
 TransferKind = Literal["write", "read", "map", "copy", "fill"]
 HOST, COPY, FILL = "(host)", "(copy)", "(fill)"  # as the ends of flows; no kernel can have such a name
 FLUSHES = "flushes"  # the doubt whether the L2 keeps its contents from one launch to the next
+FEWEST_SEARCHED = 4  # variants of a kernel, for the program to count as a tuner
 
 
 class Parts(Record, frozen=True, kw_only=True):
@@ -74,6 +76,15 @@ class Variants(Record, frozen=True, kw_only=True):
     kernel: str
     ranked: tuple[Variant, ...]  # the fastest first
 
+    @property
+    def is_search(self) -> bool:
+        return is_search([each.values.get("local") for each in self.ranked])
+
+
+def is_search(local_sizes: Sequence[object]) -> bool:
+    """Of a kernel's variants. A few builds, or builds in one shape, may as well be different operations."""
+    return len(local_sizes) >= FEWEST_SEARCHED and len(set(local_sizes)) > 1
+
 
 class SequenceProfile(Study, frozen=True, kw_only=True):
     command = "analyze"
@@ -101,8 +112,9 @@ class SequenceProfile(Study, frozen=True, kw_only=True):
 
     @property
     def is_tuning(self) -> bool:
-        """Most launches only timed variants, so that the whole is nothing to improve."""
-        timing = sum(len(each.ranked) * min(v.launches for v in each.ranked) for each in self.variants)
+        """Most launches only timed a search's variants, so that the whole is nothing to improve."""
+        searches = (each.ranked for each in self.variants if each.is_search)
+        timing = sum(len(ranked) * min(variant.launches for variant in ranked) for ranked in searches)
         return 2 * timing > self.launches
 
     def __repr__(self) -> str:

@@ -26,7 +26,7 @@ from linefill.studies.sequence.timeline import Timeline
 from linefill.studies.sequence.timings import Compiled, Found, Outcome, Timings, Work
 from linefill.studies.sequence.totals import summed
 from linefill.studies.sequence.uses import Use
-from linefill.studies.sequence.variants import Timed
+from linefill.studies.sequence.variants import Inputs, Timed
 
 
 class Sequencer:
@@ -59,8 +59,10 @@ class Sequencer:
         `places` has each `Buffer` and `Image` argument by name; an `Alias` needs none.
         """
         work = self.work_of(kernel, launch, places, places)
+        read = [places[name].memory for name in work.outcomes[0].may_read]
+        before = tuple(map(self.version, read))
         time_ns = self.repeat(work, lambda: (kernel, launch), places, Origin())
-        self._timed.add(kernel, launch, places, self.last_row)
+        self._timed.add(kernel, launch, places, self.last_row, Inputs(before, tuple(map(self.version, read))))
         return time_ns
 
     def work_of(
@@ -69,7 +71,7 @@ class Sequencer:
         """The first half of `launch`, for a replay. Arguments with equal `contents` hold the same bytes."""
         if missing := owned_buffers(launch).keys() - places.keys():
             raise ValueError(f"no place is given for {', '.join(sorted(missing))}")
-        key, is_variant = self._repeats.key(kernel, launch, contents), self._timed.has_rivals(launch, places)
+        key, is_variant = self._repeats.key(kernel, launch, contents), self._timed.is_searched(launch, places)
         return self._timings.work(
             key, (kernel, launch), lambda course: course.run(self._l2.copy(), places), is_variant
         )

@@ -2,22 +2,32 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from linefill.ir.kernel import Kernel
+from linefill.launch.build_options import macros_in
 from linefill.model.launch import Launch, Value
 from linefill.model.quantities import shape_text
-from linefill.model.sequence import Variant, Variants
+from linefill.model.sequence import Variant, Variants, is_search
 from linefill.studies.sequence.ranges import Place
 
-FEWEST_RUNS = 3  # of a launch, with no other in between, for it to count as being timed
+FEWEST_RUNS = (
+    3  # of a launch, with no other launch and no new input in between, for it to count as being timed
+)
 
 _DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+(.*?)[ \t]*(?://.*|/\*.*)?$", re.MULTILINE)
 _WORD = re.compile(r"\w+")
 
 Values = dict[str, str]
+
+
+class Inputs(NamedTuple):
+    """The versions of the memory that a launch reads."""
+
+    before: tuple[int, ...]
+    after: tuple[int, ...]
 
 
 class _Task(NamedTuple):
@@ -32,6 +42,7 @@ class _Timed:
     row: str
     values: Values
     global_size: tuple[int, ...]
+    iterates: bool  # it reads what it writes, so its repeats may be the program's real work
     launches: int = FEWEST_RUNS - 1
 
 
@@ -43,31 +54,42 @@ class Timed:
         self._last: Hashable = None
         self._runs = 0  # of the last launch, in a row
 
-    def has_rivals(self, launch: Launch, places: Mapping[str, Place]) -> bool:
-        return _task(launch, places) in self._tasks
+    def is_searched(self, launch: Launch, places: Mapping[str, Place]) -> bool:
+        return _is_search(self._tasks.get(_task(launch, places), {}).values())
 
-    def add(self, kernel: Kernel, launch: Launch, places: Mapping[str, Place], row: str) -> None:
+    def add(
+        self, kernel: Kernel, launch: Launch, places: Mapping[str, Place], row: str, inputs: Inputs
+    ) -> None:
         task = _task(launch, places)
         choice = (
             kernel.digest,
             launch.source.options,
             None if launch.local_size_assumed else launch.local_size,
         )
-        self._runs = self._runs + 1 if self._last == (task, choice, launch.global_size) else 1
-        self._last = task, choice, launch.global_size
+        self._runs = self._runs + 1 if self._last == (task, choice, launch.global_size, inputs.before) else 1
+        self._last = task, choice, launch.global_size, inputs.after
         if self._runs == FEWEST_RUNS and choice not in self._tasks[task]:
             values = _defines(kernel, launch) | {"local": shape_text(launch.local_size)}
-            self._tasks[task][choice] = _Timed(row, values, launch.global_size)
+            self._tasks[task][choice] = _Timed(row, values, launch.global_size, inputs.before != inputs.after)
         if timed := self._tasks.get(task, {}).get(choice):
             timed.launches += 1
 
     def variants(self, times_ns: Mapping[str, float]) -> tuple[Variants, ...]:
         """`times_ns` is by row."""
+        rivals = {task: _rivals(list(timed.values())) for task, timed in self._tasks.items()}
         return tuple(
-            Variants(kernel=task.kernel, ranked=_ranked(list(timed.values()), times_ns))
-            for task, timed in self._tasks.items()
+            Variants(kernel=task.kernel, ranked=_ranked(timed, times_ns))
+            for task, timed in rivals.items()
             if len(timed) > 1
         )
+
+
+def _is_search(timed: Iterable[_Timed]) -> bool:
+    return is_search([each.values["local"] for each in timed])
+
+
+def _rivals(timed: list[_Timed]) -> list[_Timed]:
+    return timed if _is_search(timed) else [each for each in timed if not each.iterates]
 
 
 def _task(launch: Launch, places: Mapping[str, Place]) -> _Task:
@@ -78,11 +100,10 @@ def _task(launch: Launch, places: Mapping[str, Place]) -> _Task:
 def _defines(kernel: Kernel, launch: Launch) -> Values:
     """Those that the source uses. Some tuners pass them as options, and others write them above it."""
     written = dict(reversed(_DEFINE.findall(launch.source.text)))
-    passed = (word[2:].partition("=") for word in launch.source.options if word.startswith("-D"))
-    values = {name: value if sign else "1" for name, sign, value in passed}
+    passed = macros_in(launch.source.options)
     words = Counter(_WORD.findall("\n".join({launch.source.text, *kernel.inlined.sources.values()})))
     used = {name: value for name, value in reversed(written.items()) if words[name] > 1}
-    return used | {name: value for name, value in values.items() if name in words}
+    return used | {name: value for name, value in passed.items() if name in words}
 
 
 def _ranked(timed: Sequence[_Timed], times_ns: Mapping[str, float]) -> tuple[Variant, ...]:
