@@ -19,6 +19,12 @@ TILED = """kernel void flip(global const float *in, global float *out, int w, in
     int row = get_group_id(1) * T + i;
     GUARD out[(get_group_id(0) * T + j) * h + row] = tile[i][j];
 }"""
+HOT = """const sampler_t SAMPLER = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+kernel void hot(read_only image2d_t in, global int *out) {
+    int x = get_global_id(0), y = get_global_id(1);
+    float4 v = read_imagef(in, SAMPLER, (int2)(x, y));
+    BODY
+}"""
 ID = "get_global_id(1)"
 
 
@@ -66,3 +72,17 @@ def test_a_tile_that_overhangs_is_ranked_if_its_output_is_right(linefill, guard)
     assert ranges_of(linefill(f"{line} --json -").json) == {((8, 8), (16, 24))} | (
         {((16, 16), (16, 32))} if guard else set()
     )
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if (all(v.xyz > 1.5f)) out[y * 16 + x] = v.w * 99;",
+        "atomic_add(out + x, all(v.xyz > 1.5f) * (1 + y));",
+    ],
+)
+def test_data_that_the_added_work_items_happen_to_reject_is_no_guard(linefill, body):
+    Path("hot.cl").write_text(HOT.replace("BODY", body))
+    line = "tune hot.cl --global 16,27 --local 16,1 -d adreno-730 --json -"
+    for flags in ("", "--vary local=16x1,16x16"):
+        assert {size for _, size in ranges_of(linefill(f"{line} {flags}").json)} == {(16, 27)}

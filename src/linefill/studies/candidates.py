@@ -14,7 +14,7 @@ from linefill.model.quantities import shape_text
 from linefill.model.study import Trial
 from linefill.rewrite.equivalence import Answer, Verdict
 from linefill.studies.outputs import FAULTY, IDENTICAL, with_verdict
-from linefill.studies.rounding import guarded_axes, rounded_up
+from linefill.studies.rounding import can_be_tested, guarded_axes, rounded_up
 from linefill.studies.shapes import promising_shapes
 from linefill.studies.trials import trial_of
 from linefill.studies.variations import GLOBAL, LOCAL, Variant
@@ -111,11 +111,11 @@ class Builder:
         return Candidate(variant, launch)
 
     def rounded_anyway(self, refused: Candidate) -> Candidate | None:
-        """In whole groups though no guard was found, if that is all that the device has against it."""
+        """In whole groups though no guard was found, if the device has nothing else against it."""
         if not isinstance(refused.result, IllegalLaunchError):
             return None
         rounded = self.build(refused.variant, ALL_AXES)
-        return rounded if rounded.launch else None
+        return rounded if rounded.launch and can_be_tested(rounded.launch, rounded.variant.device) else None
 
     def _in_whole_groups(
         self, variant: Variant, launch: Launch, guarded: frozenset[int] | None

@@ -21,7 +21,7 @@ ROUNDED_BY_TEST = (
 )
 NOT_ROUNDED = (
     "Only shapes that divide the global size in dimension {} were tried, "
-    "since a larger size was not shown to give the same output."
+    "since a larger size was not shown to be safe."
 )
 
 

@@ -5,11 +5,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from linefill.analysis.reshaping import Shape
+from linefill.compilation import Kernels
 from linefill.model.alignment import round_up
 from linefill.model.device import Device
+from linefill.model.errors import InputError
 from linefill.model.launch import Launch
 from linefill.rewrite.equivalence import Verdict
 from linefill.rewrite.rules import proposals
+from linefill.rewrite.traits import traits_of
 from linefill.rewrite.variant import Variant
 from linefill.studies.outputs import Check, Purpose
 from linefill.studies.workers import Job
@@ -22,7 +25,7 @@ class Growth(NamedTuple):
 
     guarded: frozenset[int]  # its source shows that they may grow
     tested: frozenset[int]  # only runs show it
-    barred: frozenset[int]  # some shape needs them to, and the runs were against it
+    barred: frozenset[int]  # some shape needs them to, and nothing shows that they may
 
 
 def guarded_axes(launch: Launch, device: Device) -> frozenset[int]:
@@ -32,6 +35,18 @@ def guarded_axes(launch: Launch, device: Device) -> frozenset[int]:
     # A kernel may work its global id out from its group. That is the same id in groups of any shape.
     plain = (one.variant for one in proposals("use-global-id", start) if not one.variant.needs_given_shape)
     return frozenset(axis for axis, limit in enumerate(next(plain, start).limits) if limit)
+
+
+def can_be_tested(launch: Launch, device: Device) -> bool:
+    """Whether added work-items that do nothing on trial data do nothing on any.
+
+    A branch on the data may let other data through to a store, and a count may have had only zeros added.
+    """
+    try:
+        kernel = Kernels(device).of(launch)
+    except InputError:
+        return False
+    return not (kernel.branch_buffers or traits_of(kernel, launch).atomic)
 
 
 def growth_of(jobs: Sequence[Job], run: Callable[[Sequence[Check]], list[list[Verdict]]]) -> list[Growth]:
@@ -45,7 +60,10 @@ def growth_of(jobs: Sequence[Job], run: Callable[[Sequence[Check]], list[list[Ve
         - known
         for job, known in zip(jobs, guarded, strict=True)
     ]
-    passed = [sorted(axes) for axes in needed]
+    passed = [
+        sorted(axes) if axes and can_be_tested(job.launch, job.device) else []
+        for job, axes in zip(jobs, needed, strict=True)
+    ]
     for is_largest in (False, True):
         checks = [
             Check(job, [_grown(job, axis, is_largest) for axis in axes], Purpose.GROWTH)
