@@ -170,3 +170,16 @@ def test_following_the_messages_leads_to_each_fault_of_a_beginners_kernel():
     assert (overrun.id, overrun.buffer, overrun.index) == ("out-of-bounds", "tile", 1024)
     removed = compile_kernel(prepare(0).source, "stage", device).removed
     assert {(each.site.buffer, each.how) for each in removed} == {("table", "removed"), ("tile", "removed")}
+
+
+@pytest.mark.parametrize("directive", ["#line 1", ' # line 200 "made.py" // by a script', '# 7 "k.h" 1 3'])
+def test_a_line_directive_does_not_move_what_is_quoted(compiled, error, directive):
+    made = compiled(kernel(f"{directive}\na[0] = 1;"))
+    [site] = made.sites
+    assert made.sources[site.location.file].splitlines()[site.location.source_line - 1] == "a[0] = 1;"
+    found = error(kernel(f"{directive}\na[0] = missing;"))
+    assert (found.file, found.source_line) == ("k.cl", 3)
+
+
+def test_a_line_directive_still_sets_the_macro(compiled):
+    assert compiled(kernel("#line 200\n#if __LINE__ == 200\na[0] = 1;\n#endif")).sites

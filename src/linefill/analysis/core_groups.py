@@ -54,7 +54,9 @@ def divide(launch: Launch, cut: Cut, groups: Sequence[Device], speeds: Sequence[
     """Whole work-groups in proportion to the speeds. Each part gets the same share of the one DRAM."""
     count, side = launch.group_counts[cut.axis], launch.local_size[cut.axis]
     bounds = [0, *(round(count * total / sum(speeds)) for total in accumulate(speeds))]
-    text = "".join(f"{line}\n" for line in (*cut.macros, "#line 1") if cut.macros) + launch.source.text
+    # As options, the macros leave the source's lines where they are.
+    defines = (line.replace("#define ", "-D").replace(" ", "=", 1) for line in cut.macros)
+    source = replace(launch.source, options=(*launch.source.options, *defines))
     bandwidth = max(device.dram.gigabytes_per_second for device in groups)
     parts = []
     for device, (first, end) in zip(groups, pairwise(bounds), strict=True):
@@ -62,7 +64,7 @@ def divide(launch: Launch, cut: Cut, groups: Sequence[Device], speeds: Sequence[
             size = min(end * side, launch.global_size[cut.axis]) - first * side
             part = replace(
                 launch,
-                source=replace(launch.source, text=text),
+                source=source,
                 global_size=_with(launch.global_size, cut.axis, size),
                 offset=_with(launch.offset, cut.axis, launch.offset[cut.axis] + first * side),
             )

@@ -30,6 +30,7 @@ _OPTIONS = (
 )
 _MAIN = "<source>"
 _FIRST_LINE = f'#line 1 "{_MAIN}"\n'
+_LINE_DIRECTIVE = re.compile(r'^[ \t]*#[ \t]*(line[ \t]+)?\d+([ \t]*"[^"\n]*"[ \t\d]*)?', re.MULTILINE)
 _FILE_NAME = re.compile(r"^(In file included from )?(\S.*?)(?=:\d+:)", re.MULTILINE)
 
 
@@ -177,7 +178,14 @@ def _attempt(
 ) -> Output:
     predefined = builtins.header_options(opencl, version, unlisted)
     words = (*_OPTIONS, f"-cl-std=CL{version}", *predefined, *options.words)
-    return run_clang(f"{_FIRST_LINE}{source.text}\n", words, source.name, source.folder)
+    return run_clang(
+        f"{_FIRST_LINE}{_with_own_line_numbers(source.text)}\n", words, source.name, source.folder
+    )
+
+
+def _with_own_line_numbers(text: str) -> str:
+    """Reports quote the text by line, so #line is blanked out, unless that could change what it computes."""
+    return text if "__LINE__" in text else _LINE_DIRECTIVE.sub(lambda found: " " * len(found[0]), text)
 
 
 def _headers(included: Sequence[Path], folders: Sequence[Path]) -> dict[Path, str | None]:

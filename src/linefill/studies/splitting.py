@@ -105,7 +105,7 @@ def _time(parts: Sequence[Part], settings: Settings, workers: Workers) -> Timed:
 
 
 def _of_a_part(profile: Profile) -> Profile:
-    """The split has answered the finding on idle core groups, and a diff would be against its macros."""
+    """The split has answered the finding on idle core groups, and a diff would be for one part alone."""
     kept = (structs.replace(f, fix=None) for f in profile.findings if f.id != idle_core_group.ID)
     return structs.replace(profile, findings=tuple(kept))
 
