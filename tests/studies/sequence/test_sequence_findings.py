@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -119,7 +120,12 @@ def test_a_transfer_is_needless_only_where_memory_is_shared(on, expected):
     program.write("x")
     program.launch("scale", "x", "y")
     program.sequencer.read(program.whole("y"))
-    assert len(found(program, "needless-copy")) == expected
+    findings = found(program, "needless-copy")
+    assert len(findings) == expected
+    for each in findings:
+        copying_us, waiting_us = map(float, re.findall(r"([\d.]+) µs", each.message))
+        whole_ns = sum(transfer.time_ns for transfer in program.sequencer.finish().transfers)
+        assert (copying_us + waiting_us) * 1000 == pytest.approx(whole_ns, rel=0.01)
 
 
 @pytest.mark.parametrize(

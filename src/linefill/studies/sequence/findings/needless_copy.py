@@ -19,9 +19,21 @@ def find(history: History) -> Iterator[Finding]:
                 f"{time_text(tally.time_ns)} goes on {counted(tally.count, *nouns)}, "
                 f"of {bytes_text(tally.size_bytes)} in all, {cause}."
             )
-            # A map leaves the L2 as a read or a write does.
-            more_ns = 0 if tally is history.copies.with_host else history.most_saved_ns({})
-            yield history.finding("needless-copy", tally.time_ns, tally.time_ns + more_ns, message, remedy)
+            most_ns = tally.time_ns
+            if tally is history.copies.with_host:  # a map leaves the L2 as a read or a write does
+                message += _what_remains(history)
+            else:
+                most_ns += history.most_saved_ns({})
+            yield history.finding("needless-copy", tally.time_ns, most_ns, message, remedy)
+
+
+def _what_remains(history: History) -> str:
+    """So that the finding adds up to the report's times of transfers."""
+    whole_ns = sum(each.time_ns for each in history.sequence.transfers if each.kind in ("write", "read"))
+    copying_ns = history.copies.with_host.time_ns
+    if time_text(whole_ns) == time_text(copying_ns):
+        return ""
+    return f" They also wait {time_text(whole_ns - copying_ns)} for the L2's write-backs, as a map would."
 
 
 def _kinds(history: History) -> Iterator[tuple[Tally, tuple[str, str], str, str]]:
