@@ -33,7 +33,7 @@ def test_a_required_size_is_no_assumption(build):
         (
             "rk3288",
             SCALE | {"local_size": (32, 32)},
-            r"(?s)limit of 256 \(CL_DEVICE_MAX_WORK_GROUP_SIZE.*16,16 fits",
+            r"(?s)limit of 256 \(CL_DEVICE_MAX_WORK_GROUP_SIZE.*32,8 fits",
         ),
         ("rk3288", SCALE | {"local_size": (16, 16), "registers": 8}, "with 8 registers each.* at most 128"),
         ("rk3288", SCALE | {"local_size": (48, 1)}, "(?s)not a multiple.*up to 96,64"),

@@ -113,11 +113,17 @@ def _group_breaches(launch: Launch, device: Device) -> Iterator[Breach]:
 
 
 def _legal_like(launch: Launch, device: Device, room: int) -> tuple[int, ...]:
-    """A legal local size of about the same shape."""
-    limits = [min(pair) for pair in zip(launch.local_size, device.opencl.max_work_item_sizes, strict=False)]
+    """A legal local size, no larger in any dimension."""
+    limits = tuple(map(min, launch.local_size, device.opencl.max_work_item_sizes))
     while prod(limits) > room:
-        limits[limits.index(max(limits))] //= 2
-    return _dividing(launch.global_size, tuple(limits), room)
+        limits = halved(limits)
+    return _dividing(launch.global_size, limits, room)
+
+
+def halved(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """The last dimension shrinks first, so that a warp keeps the work-items that it had."""
+    last = max(axis for axis, side in enumerate(shape) if side > 1)
+    return (*shape[:last], shape[last] // 2, *shape[last + 1 :])
 
 
 def _ragged_options(opencl: OpenCL) -> list[str]:
