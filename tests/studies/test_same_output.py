@@ -1,12 +1,15 @@
 import csv
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from linefill import api, load_device
 from linefill.launch import Request
+from linefill.model.settings import Settings
 from linefill.rewrite.equivalence import Unaligned
-from linefill.studies import comparing, contest
+from linefill.studies import comparing, contest, tuning
+from linefill.studies.workers import Workers
 
 SOURCE = """
 kernel void scale(global const float *in, global float *out, int n) {
@@ -165,6 +168,34 @@ def test_the_pick_is_compared_whole(linefill, large):
     assert [row["same_output"] for row in study["rows"]] == [True, False]
     study = linefill(f"{TUNE} {large} --vary kernel=lazy,strided --vary EACH=4 --json -").json
     assert answers(study, "kernel") == {"strided": True, "lazy": False}
+
+
+def test_a_leader_that_cannot_be_told_does_not_spare_the_next_its_comparison(linefill, large):
+    """Each makes its store PASSES times. The quickest cannot be compared, and the next has a hole."""
+    Path("scale.cl").write_text("""
+        global int last;
+        kernel void scale(global const float *in, volatile global float *out, int n) {
+            int i = get_global_id(0);
+            if (PASSES == 1 && i == 0) last = n;
+            for (int k = 0; k < PASSES; k++) if (i < n && (PASSES != 16 || i != 20000)) out[i] = in[i];
+        }""")
+    line = f"tune scale.toml -d rk3588 --vary wide=64 {large} -D PASSES=32 --vary PASSES=1,16,32 --json -"
+    assert [*answers(linefill(line).json, "PASSES").items()] == [(32, True), (1, None), (16, False)]
+
+
+def test_the_fastest_on_a_real_device_is_compared_whole(linefill, large):
+    class Stopwatch:
+        device_name = "one that favours the hole"
+
+        def time(self, launch, **_):
+            return SimpleNamespace(time_ns=1 if launch.signature.name == "holed" else 2)
+
+    request = api.make_request(Path("scale.toml"), {"params": {"n": 32760}})
+    variations = {"wide": [64], "kernel": ["scale", "holed"]}
+    study = tuning.tune(
+        request, load_device("rk3288"), variations, Settings(findings=False), Workers(1), Stopwatch()
+    )
+    assert [(t.values["kernel"], t.same_output) for t in study.trials] == [("scale", True), ("holed", False)]
 
 
 def test_compare_puts_a_fault_and_a_difference_in_its_headline(linefill):

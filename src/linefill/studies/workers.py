@@ -15,7 +15,7 @@ from linefill.compilation import compile_kernel
 from linefill.ir.kernel import Kernel
 from linefill.model.device import Device
 from linefill.model.errors import InputError
-from linefill.model.launch import Buffer, Image, Launch
+from linefill.model.launch import Launch, owned_buffers
 from linefill.model.profile import Profile
 from linefill.model.progress import Progress, no_progress
 from linefill.model.settings import Settings
@@ -100,8 +100,7 @@ def _affordable(jobs: Sequence[Job]) -> int:
 
 
 def _buffer_bytes(launch: Launch) -> int:
-    buffers = (a.texels if isinstance(a, Image) else a for a in launch.arguments.values())
-    return sum(buffer.size_bytes for buffer in buffers if isinstance(buffer, Buffer))
+    return sum(buffer.size_bytes for buffer in owned_buffers(launch).values())
 
 
 def _memory_bytes() -> float:
