@@ -87,3 +87,24 @@ def test_the_finding_the_verdict_and_the_page_lead_to_the_same_store():
     costliest = max(profile.sites, key=lambda site: site.time_share)
     assert costliest.kind == "store" and profile.findings[0].message.startswith("The store to p ")
     assert Listing(profile).selected is costliest
+
+
+def test_a_finding_and_the_accesss_row_name_the_same_best_where_lanes_merge_in_passes():
+    text = kernel("global const uchar *a, global uchar *b", "b[i] = a[i * 16];")
+    request = Request(None, text=text, global_size=(256 * KiB,), local_size=(128,))
+    gpu = device("adreno-740")
+    profile = analysis.analyze(*api.compile_launch(request, gpu), gpu, analysis.Settings(effort=0.05))
+    load = next(site for site in profile.sites if site.buffer == "a")
+    best = profile.device.warp_width // gpu.l1.coalesce_lanes
+    assert load.ideal_sectors < best * load.requests
+    assert f"lines, best {best} " in flat(profile) and f"where {best} would do" in flat(profile)
+
+
+def test_a_private_array_that_reaches_dram_is_given_its_rows_share_of_that():
+    body = "float p[64];\nfor (int k = 0; k < n; k++) p[k] = a[i] + k;\nb[i] = p[i % n];"
+    text = kernel("global const float *a, global float *b, int n", body)
+    request = Request(None, text=text, global_size=(16 * KiB,), local_size=(128,), args={"n": 64})
+    gpu = device("mali-g52-mp2")
+    profile = analysis.analyze(*api.compile_launch(request, gpu), gpu, analysis.Settings(effort=0.05))
+    share = sum(site.time_share for site in profile.sites if site.space == "private")
+    assert f"and {percent_text(share)} of the load on DRAM." in flat(profile)

@@ -108,6 +108,7 @@ def _device_summary(device: Device, simulation: Counters) -> DeviceSummary:
         cache_line_bytes=device.l1.line_bytes,
         l1_bytes=simulation.residency.l1_bytes,
         has_l1=device.has_l1,
+        coalesce_lanes=device.l1.coalesce_lanes,
         l2_bytes=device.l2.size_bytes,
         local_dedicated=device.local.dedicated,
         local_banks=device.local.banks,

@@ -90,6 +90,13 @@ class SiteProfile(Record, frozen=True, kw_only=True):
     example_addresses: tuple[int | None, ...]  # one typical request, lane by lane; None if inactive
     merged: tuple[int, ...] = ()  # the sites that make no request, since their bytes go in this one's
 
+    def fewest_sectors(self, device: DeviceSummary) -> float:
+        """Where lanes merge only within passes, each pass takes a sector, even if all want the same one."""
+        if device.coalesce_lanes <= 0 or self.space not in ("global", "constant"):
+            return self.ideal_sectors
+        active = min(self.requested_bytes / max(self.access_bytes, 1), self.requests * device.warp_width)
+        return max(self.ideal_sectors, active / device.coalesce_lanes)
+
     def read_through(self, device: DeviceSummary) -> Level | None:
         """The cache in which a load looks first."""
         if self.kind != "load" or not self.sectors or (self.space == "local" and device.local_dedicated):

@@ -30,6 +30,7 @@ class DeviceSummary(Record, frozen=True, kw_only=True):
     peak_gigaflops: float
     texture_cache_bytes: int = 0  # 0 where images go through the L1
     has_l1: bool = True  # if not, `l1_bytes` is of a stand-in, which only joins neighbouring requests
+    coalesce_lanes: int = 0  # the run of lanes that can share a sector; 0 where the whole warp can
     local_row_lanes: int = 0  # 0 where each bank has an address of its own
     overrides: dict[str, str] = field(default_factory=dict)  # device parameters that the user set
 

@@ -68,7 +68,7 @@ def steps(site: SiteProfile, device: DeviceSummary) -> tuple[float, float]:
     requests = max(site.requests, 1)
     if is_banked(site, device):
         return site.wavefronts / requests, site.ideal_wavefronts / requests
-    return site.sectors / requests, site.ideal_sectors / requests
+    return site.sectors / requests, site.fewest_sectors(device) / requests
 
 
 def is_wasteful(site: SiteProfile, device: DeviceSummary) -> bool:

@@ -34,9 +34,11 @@ def find(evidence: Evidence) -> Iterator[Candidate]:
         f"{bytes_text(_array_bytes(evidence))} a work-item and "
         f"{count_text(sum(access.site.requests for access in accesses))} requests that no __global "
         "pointer shows, "
-        f"{percent_text(share)} of the load/store unit's work."
+        f"{percent_text(share)} of the load/store unit's work"
     )
-    found = finding(evidence, ID, main, gain, message, remedy, guess)
+    if evidence.profile.bottleneck == "dram":
+        message += f" and {percent_text(sum(a.site.time_share for a in accesses))} of the load on DRAM"
+    found = finding(evidence, ID, main, gain, f"{message}.", remedy, guess)
     yield candidate(evidence, found, gain, accesses, share >= GLARING_SHARE)
 
 

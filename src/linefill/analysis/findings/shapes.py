@@ -157,7 +157,7 @@ def _scatter_text(evidence: Evidence, access: Access) -> str:
     each = counted(site.sectors / site.requests, sector_noun(evidence))
     return (
         f"the {named(access)} on line {site.source_line} touches {each} a request where "
-        f"{figures(site.ideal_sectors / site.requests)} would do"
+        f"{figures(site.fewest_sectors(evidence.profile.device) / site.requests)} would do"
     )
 
 

@@ -49,10 +49,11 @@ def find(evidence: Evidence) -> Iterator[Candidate]:
         )
         main = max(accesses, key=lambda access: _blame(access, extra))
         site, (cause, remedy) = main.site, advice(evidence, main)
+        fewest = site.fewest_sectors(evidence.profile.device) / site.requests
         message = (
             f"The {named(main)} touches "
             f"{counted(site.sectors / site.requests, sector_noun(evidence))} a request "
-            f"where {figures(fewest_sectors(evidence, main) / site.requests)} would do: {cause}."
+            f"where {figures(fewest)} would do: {cause}."
         )
         message += likewise(main, accesses) + _traffic(evidence, main)
         found = finding(evidence, ID, main, gain, message, remedy)
@@ -73,7 +74,7 @@ def _blame(access: Access, extra_sectors: int) -> tuple[float, float, bool]:
 
 
 def is_scattered(evidence: Evidence, access: Access) -> bool:
-    site, fewest = access.site, fewest_sectors(evidence, access)
+    site, fewest = access.site, access.site.fewest_sectors(evidence.profile.device)
     is_wasteful = site.sectors >= SCATTERED * fewest and site.sectors - fewest > 1.2 * site.requests
     width = evidence.kernel.warp_width
     if site.data_dependent and site.sectors < width / 4 * site.requests:
@@ -82,13 +83,6 @@ def is_scattered(evidence: Evidence, access: Access) -> bool:
     if site.kind == "atomic" and is_small:
         return False  # lanes that came together on a few counters would only take turns there
     return width > 1 and access.in_buffer and is_wasteful
-
-
-def fewest_sectors(evidence: Evidence, access: Access) -> float:
-    """Where lanes merge only within passes, each pass takes a sector, even if all want the same one."""
-    site, lanes = access.site, evidence.device.l1.coalesce_lanes
-    active = min(site.requested_bytes / site.access_bytes, site.requests * evidence.kernel.warp_width)
-    return max(site.ideal_sectors, active / lanes if lanes else 0)
 
 
 def _saving(evidence: Evidence, access: Access) -> Saving:
