@@ -10,11 +10,19 @@ from linefill.ir.kernel import Kernel
 from linefill.model.device import Device
 from linefill.model.kernel import Signature, Source
 from linefill.model.launch import Launch
+from linefill.model.recent import Recent
+
+_RECENT = Recent[Kernel]()
 
 
 def compile_kernel(source: Source, name: str, device: Device) -> Kernel:
-    kernel = lower(inline_kernel(source, name, device), device)
-    return replace(kernel, warp_width=warp_width_of(kernel, device))
+    inlined = inline_kernel(source, name, device)
+
+    def lowered() -> Kernel:
+        kernel = lower(inlined, device)
+        return replace(kernel, warp_width=warp_width_of(kernel, device))
+
+    return _RECENT.get((inlined.digest, device), lowered)
 
 
 class Kernels:

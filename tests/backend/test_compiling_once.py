@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 from handwritten import gpu
 
+from linefill import compilation
 from linefill.backend import lowering
 from linefill.backend.lowering.unrolling import Unrolling
 from linefill.backend.scheduling import schedule
@@ -13,6 +14,7 @@ from linefill.compilation import compile_kernel
 from linefill.executor.code import compile_code
 from linefill.ir import reader
 from linefill.model.kernel import Source
+from linefill.model.recent import Recent
 from linefill.toolchain import llvm
 
 TEXT = "kernel void k(global int *a, int n) { for (int k = 0; k < n; k++) a[k] += k; }"
@@ -32,6 +34,7 @@ def runs(tmp_path_factory):
 
     def count(text=TEXT, **parameters):
         counts.clear()
+        patch.setattr(compilation, "_RECENT", Recent())  # as in another process
         kernel = compile_kernel(Source(text, "k.cl"), "k", gpu(**parameters))
         assert kernel.warp_width == gpu(**parameters).warp_width
         compile_code(kernel)
@@ -88,6 +91,19 @@ def test_another_warp_width_runs_only_the_jit(runs):
 def test_changed_code_makes_the_kernel_and_its_machine_code_again(runs, monkeypatch, stage):
     monkeypatch.setitem(vars(stage.STORE), "version", "changed")
     assert runs() == (1, 1)
+
+
+def test_variants_share_a_kernel_and_its_schedule_until_anything_changes(tmp_path):
+    source = Source('#include "step.h"\n' + TEXT.replace("+= k", "+= STEP"), "k.cl", folder=tmp_path)
+    (tmp_path / "step.h").write_text("#define STEP k")
+    kernel = compile_kernel(source, "k", gpu())
+    assert compile_kernel(source, "k", gpu()) is kernel
+    assert schedule(kernel, gpu()) is schedule(kernel, gpu())
+    assert schedule(kernel, gpu(), 77).registers == 77 != schedule(kernel, gpu()).registers
+    assert schedule(kernel, gpu(compiler__backend="midgard")) != schedule(kernel, gpu())
+    assert compile_kernel(source, "k", gpu(warp_width=16)).warp_width == 16
+    (tmp_path / "step.h").write_text("#define STEP n")
+    assert compile_kernel(source, "k", gpu()).function != kernel.function
 
 
 def test_another_source_runs_everything(runs):

@@ -1,5 +1,6 @@
 """Where a study's analyses run: in this process, on this machine's cores or on a Dask cluster."""
 
+import gc
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -73,7 +74,11 @@ class Workers:
         if jobs:
             report()
             inner = report if count == 1 else no_progress
-            local = {} if self.on_cluster else {"initializer": end_with_parent, "initargs": (os.getpid(),)}
+            local = (
+                {}
+                if self.on_cluster
+                else {"initializer": _start, "initargs": (os.getpid(), gc.get_threshold())}
+            )
             parallel = joblib.Parallel(
                 count, return_as="generator_unordered", batch_size=1, max_nbytes=None, **local
             )
@@ -83,6 +88,11 @@ class Workers:
                 done += 1
                 report()
                 yield number, result
+
+
+def _start(parent: int, garbage_thresholds: tuple[int, ...]) -> None:
+    end_with_parent(parent)
+    gc.set_threshold(*garbage_thresholds)
 
 
 def _run(number: int, work: Work[Outcome], job: Job, progress: Progress) -> tuple[int, Outcome | InputError]:

@@ -15,10 +15,19 @@ from linefill.backend.scheduling.target import Target
 from linefill.backend.scheduling.unroll_factor import entry_cost, unroll_factor
 from linefill.ir.kernel import Kernel
 from linefill.model.device import Device
+from linefill.model.recent import Recent
+
+_RECENT = Recent[tuple[Kernel, Schedule]]()
 
 
 def schedule(kernel: Kernel, device: Device, registers: int | None = None) -> Schedule:
     """`registers` is the real count for a work-item, if that is known."""
+    # The entry holds the kernel, so that no other can take its id.
+    key = id(kernel), device, registers
+    return _RECENT.get(key, lambda: (kernel, _scheduled(kernel, device, registers)))[1]
+
+
+def _scheduled(kernel: Kernel, device: Device, registers: int | None) -> Schedule:
     costs = Costs(Target(kernel, device))
     wanted, most = registers or estimate_registers(costs), _most_registers(kernel, device)
     for_addresses = address_registers(costs) if wanted > most and not registers else 0

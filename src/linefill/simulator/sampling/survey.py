@@ -188,12 +188,7 @@ def _by_weight(estimates: NDArray[np.float32]) -> Iterator[int]:
 
 def _scattered_groups(counts: tuple[int, ...]) -> Iterator[int]:
     """From the middle on, each once."""
-    seen = set()
-    for turn in range(min(MOST_GROUPS, 4 * prod(counts))):
-        place = [
-            int((0.5 + turn * stride) % 1 * count) for count, stride in zip(counts, STRIDES, strict=False)
-        ]
-        group = int(np.ravel_multi_index(place[::-1], counts[::-1]))
-        if group not in seen:
-            seen.add(group)
-            yield group
+    turns = np.arange(min(MOST_GROUPS, 4 * prod(counts)))
+    places = [(0.5 + turns * stride) % 1 * count for count, stride in zip(counts, STRIDES, strict=False)]
+    groups = np.ravel_multi_index([place.astype(int) for place in places], counts, order="F")
+    return iter(dict.fromkeys(groups.tolist()))
