@@ -178,6 +178,12 @@ def test_a_kit_holds_a_tables_launches_unless_one_has_a_fault(run):
     assert run("t.csv", "--kit", "other", "-d", BASE)[0] == 1 and not Path("other").exists()
 
 
+def test_a_kits_next_steps_do_not_write_over_its_table(run):
+    Path("times.csv").write_text("launch,set\ncopy.toml,n=256\n")
+    steps = run("times.csv", "--kit", "kit", "-d", BASE)[1]
+    assert "> times-measured.csv" in steps and "calibrate times-measured.csv" in steps
+
+
 def test_the_suite_suits_every_device_of_the_catalogue():
     for device in devices.catalogue():
         for _, params in cases_for(device):

@@ -170,8 +170,10 @@ def _write_kit(
     print(
         f"Wrote {folder}, with {counted(count, 'launch', 'launches')}. Copy it to the device, and run there:"
     )
-    print(f"  {shlex.quote(f'{folder.resolve().name}/{TIMER}')} > times.csv")
-    print(f"Then, here:\n  linefill calibrate times.csv -d {shlex.quote(name)} -o board.toml")
+    # The shell would write over a table of the same name.
+    times = shlex.quote(f"{source.table.stem}-measured.csv" if source.table else "times.csv")
+    print(f"  {shlex.quote(f'{folder.resolve().name}/{TIMER}')} > {times}")
+    print(f"Then, here:\n  linefill calibrate {times} -d {shlex.quote(name)} -o board.toml")
 
 
 def _time(source: _Source, base: "Device | None", target: "Target", times: Path) -> "Device":
