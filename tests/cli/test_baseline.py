@@ -36,6 +36,7 @@ def test_a_slower_kernel_fails_and_the_access_is_named(analyze):
     assert outcome.status == 3
     for shown in (outcome.out, Path("m.md").read_text(), Path("p.html").read_text()):
         assert "slower than the baseline" in shown and "load in at scale.cl:5 (was line 3)" in shown
+        assert "lines a request" in shown  # as in the report itself, since a Mali has no sectors
     access = json.loads(Path("now.json").read_text())["baseline"]["launches"][0]["accesses"][0]
     assert (access["status"], access["metrics"][0]["name"]) == ("changed", "sectors_per_request")
     assert analyze("--baseline", "now.json", *GATE).status == 0

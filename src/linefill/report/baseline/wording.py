@@ -7,6 +7,7 @@ from typing import NamedTuple
 from linefill.model.change import AccessChange, Compared, LaunchChange, Shift
 from linefill.model.profile import Profile
 from linefill.model.quantities import counted, factor_text, time_text
+from linefill.report.accesses import fill_noun
 from linefill.report.scalars import scalar_text
 from linefill.report.study.tables import Row, Table
 
@@ -19,7 +20,6 @@ _NAMES = {
     "warp_instructions": "instructions",
     "occupancy.registers": "registers",
     "occupancy.threads_per_core": "threads a core",
-    "sectors_per_request": "sectors a request",
     "wavefronts_per_request": "passes a request",
     "l2_bytes": "L2",
     "dram_bytes": "DRAM",
@@ -66,7 +66,7 @@ def kernels(compared: Compared) -> Table:
 
 def details(compared: Compared) -> list[Detail]:
     launches = compared.change.launches
-    found = [Detail(_heading(each), list(_lines(each))) for each in launches[:MOST_LAUNCHES]]
+    found = [Detail(_heading(each), list(_lines(each, compared))) for each in launches[:MOST_LAUNCHES]]
     if more := len(launches) - len(found):
         found.append(Detail(f"and {counted(more, 'more launch', 'more launches')}, in --json", []))
     return found
@@ -81,9 +81,9 @@ def _heading(change: LaunchChange) -> str:
     return f"{change.label}: {_ends(change.time_ns)}{runs}"
 
 
-def _lines(change: LaunchChange) -> Iterator[str]:
+def _lines(change: LaunchChange, compared: Compared) -> Iterator[str]:
     yield from change.notes
-    yield from map(_access, change.accesses[:MOST_ACCESSES])
+    yield from (_access(access, _access_names(compared)) for access in change.accesses[:MOST_ACCESSES])
     if more := change.accesses[MOST_ACCESSES:]:
         yield f"and {counted(len(more), 'more access', 'more accesses')}, in --json"
     if change.metrics:
@@ -93,17 +93,25 @@ def _lines(change: LaunchChange) -> Iterator[str]:
             yield f"{words}: {', '.join(ids)}."
 
 
-def _access(change: AccessChange) -> str:
+def _access_names(compared: Compared) -> dict[str, str]:
+    """With the device's own word for what a request takes."""
+    result = compared.result
+    profiles = [result] if isinstance(result, Profile) else [trial.profile for trial in result.trials]
+    noun = next((fill_noun(profile.device) for profile in profiles if profile), "sector")
+    return _NAMES | {"sectors_per_request": f"{noun}s a request"}
+
+
+def _access(change: AccessChange, names: dict[str, str]) -> str:
     text = f"{change.kind} {change.buffer} at {PurePath(change.file).name}:{change.source_line}"
     if change.status != "changed":
         text += f", {change.status}"
     elif change.baseline_line != change.source_line:
         text += f" (was line {change.baseline_line})"
-    return f"{text}: {'; '.join(map(_shift, change.metrics))}."
+    return f"{text}: {'; '.join(_shift(shift, names) for shift in change.metrics)}."
 
 
-def _shift(shift: Shift) -> str:
-    return f"{_NAMES.get(shift.name, shift.name)} {_ends(shift)}"
+def _shift(shift: Shift, names: dict[str, str] = _NAMES) -> str:
+    return f"{names.get(shift.name, shift.name)} {_ends(shift)}"
 
 
 def _ends(shift: Shift) -> str:
