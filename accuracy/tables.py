@@ -29,6 +29,17 @@ TARGETS = {
     "other mali": {"time_ns": 35, "pairs_right_percent": 80},
 }
 HOPPER, MALI = ("fitted", "unseen"), ("mali", "other mali")  # kinds of subject
+HEADLINE_KERNELS = {
+    "Mali-T628": "SGEMM, and clpeak",
+    "Mali-T860": "TVM's layers, and copies",
+    "Mali-G610": "Only clpeak's peak rates",
+    "Mali-G710": "Only clpeak's peak rates",
+    "Adreno 730": "Three of CLBlast's",
+    "Adreno 740": "Three of CLBlast's",
+    "RTX 3090": "CLBlast's `xgemm`",
+    "H100": "CLBlast, clFFT, OpenCV and PyOpenCL; new kernels with images",
+    "H200": "New kernels",
+}
 COUNTS = ("load_requests", "load_sectors", "store_requests", "store_sectors")
 SAMPLED_FIGURES = {
     "time_ns": "Time",
@@ -83,9 +94,16 @@ def errors_table(comparisons: list[Comparison], kinds: Sequence[str], measures: 
 
 
 def headline_table(comparisons: list[Comparison]) -> str:
-    measures = ("time_ns", "l2_read_bytes", "dram_read_bytes", "pairs_right_percent")
-    lines = (_line(comparison, measures, {}) for comparison in of_kind(comparisons, *HOPPER, *MALI))
-    return markdown(["", "Launches", *(MEASURES[name] for name in measures)], lines)
+    """A line for each GPU, over its sets of launches that were not fitted on."""
+    scored = of_kind(comparisons, *HOPPER, *MALI, "held back", "tuning")
+    unfitted = [one for one in scored if not one.subject.label.endswith(", fitted")]
+    lines = []
+    for gpu, kernels in HEADLINE_KERNELS.items():
+        if own := [one for one in unfitted if one.subject.label.startswith(f"{gpu},")]:
+            means = sorted({round(one.summary["time_ns"]) for one in own})
+            span = f"{means[0]} to {means[-1]}%" if len(means) > 1 else f"{means[0]}%"
+            lines.append([gpu, kernels, sum(len(one.rows) for one in own), span])
+    return markdown(["GPU", "Kernels", "Launches", "Mean error in time, best to worst set"], lines)
 
 
 def counts_agree(row: dict, predicted: dict) -> bool:

@@ -4,6 +4,7 @@
 
 A ```console block holds one command and its output. `<!-- show: Bytes, Findings -->` on the line above it
 keeps only the sections that start with those words; "top" is the first section.
+`Findings until Host:` ends a section before its first line that starts with "Host:".
 """
 
 import os
@@ -18,7 +19,8 @@ ROOT = Path(__file__).parent.parent
 PAGES = (
     ROOT / "README.md",
     *sorted(ROOT.glob("docs/examples/*.md")),
-    *(ROOT / f"docs/{name}.md" for name in ("findings", "kernel-tuner", "reports", "sequences", "studies")),
+    *(ROOT / f"docs/{name}.md" for name in ("findings", "kernel-tuner", "optimize", "reports")),
+    *(ROOT / f"docs/{name}.md" for name in ("sequences", "studies")),
 )
 BLOCK = re.compile(
     r"(?P<head>(?:<!-- show: (?P<show>.*?) -->\n)?```console\n"
@@ -48,11 +50,12 @@ def shown(output: str, wanted: str | None) -> Iterator[str]:
     if not wanted:
         yield from sections
         return
-    for name in wanted.split(", "):
+    for choice in wanted.split(", "):
+        name, _, end = choice.partition(" until ")
         found = sections[0] if name == "top" else next((s for s in sections if s.startswith(name)), None)
         if found is None:
             raise SystemExit(f"no section starts with {name!r} in:\n{output}")
-        yield found
+        yield re.sub(rf"(?ms)^( *){re.escape(end)}.*", r"\1...\n\n", found) if end else found
 
 
 def rerun(block: re.Match[str]) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 HERE = Path(__file__).parent
-COMMAND = ["linefill", "analyze", "accuracy/corpus/kernels/move_records.toml", "-d", "h100", "--html", "-"]
+COMMAND = ["linefill", "analyze", "examples/transpose.toml", "-d", "rk3588", "--html", "-"]
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 WIDTH = 1160
 

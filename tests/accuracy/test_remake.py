@@ -51,11 +51,12 @@ def blocks():
 def test_the_pages_get_the_errors_and_a_missed_target_is_bold():
     save_fitted("H100", 1.1)
     save_fitted("H200", 0.8)
+    save("unseen-f", as_measured("unseen-f", 1.3))
     remake.report()
     page, readme = (path.read_text("utf-8") for path in remake.PAGES)
     assert "| H100, fitted | 234 | 10.0% | 100.0% | 0.0 | 0.0% | 0.0% | 100.0% of" in page
     assert "| H200, fitted | 124 | **20.0%** |" in page
-    assert "| H200, fitted | 124 | 20.0% |" in readme
+    assert "| H200 | New kernels | 32 | 30% |" in readme
     assert remake.PICTURE.read_bytes().startswith(b"\x89PNG")
     remake.report()
     assert remake.PAGES[0].read_text("utf-8") == page
@@ -64,7 +65,24 @@ def test_the_pages_get_the_errors_and_a_missed_target_is_bold():
 def test_each_launch_weighs_the_same_in_a_pool():
     save_fitted("H200")
     save("unseen-b", as_measured("unseen-b", 2.24))  # 25 launches of the 124
-    assert "| H200, fitted | 124 | 25.0% |" in blocks()["headline"]
+    assert "| H200, fitted | 124 | **25.0%** |" in blocks()["hopper"]
+
+
+def test_the_headline_spans_a_gpus_sets_that_were_not_fitted_on():
+    def scored(label, kind, time_factor):
+        predictions = as_measured("unseen-f", time_factor)
+        subject = comparisons.Subject(label, kind, ())
+        return comparisons.Comparison(subject, list(sets.SETS["unseen-f"].rows()), predictions)
+
+    table = tables.headline_table(
+        [
+            scored("Mali-T628, clpeak", "held back", 1.5),
+            scored("Mali-T628, clpeak", "fitted half", 1.9),
+            scored("Mali-T628, fitted", "mali", 1.01),
+            scored("Mali-T628, other sizes", "mali", 0.9),
+        ]
+    )
+    assert table.splitlines()[2:] == ["| Mali-T628 | SGEMM, and clpeak | 64 | 10 to 50% |"]
 
 
 def test_pairs_are_ranked_within_their_own_set():
@@ -77,7 +95,7 @@ def test_pairs_are_ranked_within_their_own_set():
 
 def test_a_pool_that_lacks_a_set_is_left_out(capsys):
     save("h200", as_measured("h200"))
-    assert "H200" not in blocks()["headline"]
+    assert "H200" not in blocks()["hopper"]
     assert "H200, fitted: left out" in capsys.readouterr().err
 
 

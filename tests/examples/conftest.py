@@ -43,7 +43,8 @@ def page(tmp_path_factory):
     """The outcome of each command on a page, in order."""
     saved = tmp_path_factory.mktemp("examples") / "result.json"
 
-    def run(words):
+    @cache
+    def run(*words):
         extra = [] if words[0] == "devices" else ["--json", str(saved)]
         extra += ["--jobs", "1"] * (words[0] in STUDIES)
         extra += ["--no-findings"] * (words[0] in ("compare", "sweep"))
@@ -63,6 +64,6 @@ def page(tmp_path_factory):
     @cache
     def page(name):
         blocks = refresh.BLOCK.finditer((refresh.ROOT / "docs" / f"{name}.md").read_text("utf-8"))
-        return [run(refresh.words_of(block)) for block in blocks]
+        return [run(*refresh.words_of(block)) for block in blocks]
 
     return page

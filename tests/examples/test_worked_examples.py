@@ -35,7 +35,7 @@ def test_every_command_runs_and_has_the_sections_shown(page, path):
     outcomes = page(os.path.relpath(path.with_suffix(""), refresh.ROOT / "docs"))
     assert blocks
     for block, outcome in zip(blocks, outcomes, strict=True):
-        assert outcome.status == ("faulty" in block["command"])
+        assert outcome.status == ("faulty" in block["command"] or "Faults" in (block["show"] or ""))
         assert "".join(refresh.shown(outcome.text, block["show"])).strip()
         assert block[0].removeprefix(block["head"]) != "```", "run examples/refresh.py"
 
