@@ -15,6 +15,7 @@ from requirements import missing
 from examples import refresh
 from linefill import analysis
 from linefill.cli import main
+from linefill.model.progress import no_progress
 
 EFFORT = 0.04
 STUDIES = ("compare", "sweep", "tune", "split")
@@ -26,7 +27,7 @@ class Outcome(NamedTuple):
     result: dict
 
 
-def _small(kernel, launch, device, settings, progress, analyze=analysis.analyze):
+def _small(kernel, launch, device, settings, progress=no_progress, analyze=analysis.analyze):
     return analyze(kernel, launch, device, replace(settings, effort=settings.effort * EFFORT), progress)
 
 
