@@ -78,3 +78,9 @@ def test_extensions_are_added_and_removed_one_at_a_time(linefill):
         "cl_two",
         "cl_khr_fp64",
     }
+
+
+def test_a_stand_in_for_a_missing_l1_is_not_shown_as_a_cache(linefill):
+    assert "L1 none for buffers" in " ".join(linefill("devices", "adreno-730").out.split())
+    (row,) = (line for line in linefill("devices").out.splitlines() if "adreno-730" in line)
+    assert "none" in row.split()

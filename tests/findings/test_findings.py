@@ -141,6 +141,27 @@ def test_bytes_are_narrow_even_for_a_warp(kernel):
     assert "uchar4" in only(kernel(text, "h100", 1 << 23, 1024), "narrow-access").remedy
 
 
+@pytest.mark.parametrize(("element", "expected"), [("uchar", ["Use uchar4"]), ("float", [])])
+def test_a_run_of_lanes_should_fill_its_line(kernel, element, expected):
+    text = f"""kernel void add(global const {element} *in, global {element} *out) {{
+        int i = get_global_id(0);
+        out[i] = in[i] + in[i + 64] + in[i + 128];
+    }}"""
+    findings = kernel(text, "adreno-730", 1 << 20, 256).findings
+    assert [each.remedy.partition(":")[0] for each in findings if each.id == "narrow-access"] == expected
+
+
+@pytest.mark.parametrize(("device", "is_slowed"), [("rk3588", True), ("h100", False)])
+def test_a_scattered_store_is_not_called_free_where_dram_is_the_limit(kernel, device, is_slowed):
+    text = """kernel void turn(global const float *in, global float *out) {
+        int x = get_global_id(0), y = get_global_id(1);
+        out[x * 1024 + y] = in[y * 1024 + x];
+    }"""
+    profile = kernel(text, device, (1024, 1024), (32, 8))
+    message = only(profile, "uncoalesced").message
+    assert (profile.bottleneck == "dram") == ("takes longer over scattered" in message) == is_slowed
+
+
 def test_too_few_work_items(corpus):
     finding = only(corpus("matvec_columns", rows=4096, cols=4096), "low-occupancy")
     assert (finding.source_line, finding.speedup_kind) == (None, "bound")

@@ -99,6 +99,13 @@ def test_a_first_name_heads_its_rows_where_both_names_do_not_fit():
     assert [line.split()[0] for line in lines[at : at + 6]] == [names[0], *devices, names[1], *devices]
 
 
+def test_many_parameters_close_up_to_fit_a_line():
+    values = {f"SIZE{letter}": 1 for letter in "ABCDEFGHIJKL"}
+    rows = (dict.fromkeys(values, n) for n in (1, 2))
+    trials = tuple(Trial(label="a", device="b", values=row, profile=profile(time_ns=9)) for row in rows)
+    assert " ".join(values) in report.to_text(Comparison(trials=trials), 80).splitlines()
+
+
 def test_a_sweep_plots_a_curve_for_each_other_value():
     lines = report.to_text(handmade.sweep()).splitlines()
     assert "Time (log scale) against device.l2.size_bytes" in lines

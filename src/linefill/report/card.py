@@ -65,7 +65,7 @@ def _answers(device: Device, variants: Mapping[str, Device]) -> Iterator[tuple[s
     rows = {
         "Cores": f"{device.cores} at {clock}, with {warps}",
         "Threads": _threads(device),
-        "L1": _cache(device, "l1", "a core") + shared,
+        "L1": _cache(device, "l1", "a core") + shared if device.has_l1 else "none for buffers",
         "Texture L1": _cache(device, "texture", "a core") if device.texture else "none: images use the L1",
         "L2": _cache(device, "l2", f"for all {device.cores} cores" if device.cores > 1 else "for the core"),
         "__local": _local(device),
@@ -188,7 +188,7 @@ def _row(device: Device) -> list[str]:
         "".join(device.aliases[:1]),
         str(device.cores),
         str(device.warp_width),
-        size_text(device.l1.size_bytes),
+        size_text(device.l1.size_bytes) if device.has_l1 else "none",
         size_text(device.l2.size_bytes),
         figures(device.dram.gigabytes_per_second),
         "yes" if device.checked else "no",

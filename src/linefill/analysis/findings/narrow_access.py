@@ -104,7 +104,10 @@ def _widening(evidence: Evidence, access: Access) -> int:
     if not is_cached or site.kind == "atomic" or not (_is_contiguous(access) or access.strides.has_neighbour):
         return 1
     port_bytes = device.l1.bytes_per_cycle / min(device.l1.requests_per_cycle, 1)
-    lane_bytes = min(port_bytes / evidence.kernel.warp_width, device.l1.max_access_bytes)
+    lane_bytes = port_bytes / evidence.kernel.warp_width
+    if device.l1.coalesce_lanes:  # a run of lanes pays for a line, however little of it they use
+        lane_bytes = max(lane_bytes, device.l1.line_bytes / device.l1.coalesce_lanes)
+    lane_bytes = min(lane_bytes, device.l1.max_access_bytes)
     return min(1 << max(int(lane_bytes / site.access_bytes).bit_length() - 1, 0), WIDEST_VECTOR)
 
 

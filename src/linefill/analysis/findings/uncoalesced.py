@@ -17,6 +17,7 @@ ID = "uncoalesced"
 SCATTERED = 1.9  # sectors over the fewest possible; a misaligned warp stays under it
 GLARING = 2.5  # the same, over the whole kernel
 JUMBLED = 4  # sectors over the fewest possible, from which DRAM too is accessed out of sequence
+MUCH_OF_DRAM = 0.1  # of the time that it spends on an access
 REWRITES: dict[causes.Advice, str] = {
     causes.swapped: "swap-dimensions",
     causes.transposed: "tile-transpose",
@@ -121,4 +122,6 @@ def _traffic(evidence: Evidence, access: Access) -> str:
         )
     if is_sparse(evidence, buffer):
         return " That costs transactions, besides the bytes that go unused."
+    if evidence.profile.bottleneck == "dram" and _saving(evidence, access).dram >= MUCH_OF_DRAM:
+        return " DRAM moves no more bytes for it, but takes longer over scattered ones."
     return " The cost is in transactions: DRAM moves no more for it."

@@ -65,7 +65,7 @@ class Rows:
         table = _narrowed(self.table, options.max_width)
         metrics = _metrics(table)
         room = max(options.max_width - len(metrics[0]) - _GAP, 0)
-        names = _fitted(_names(table), room)
+        names = _fitted(_names(table), room, options.max_width)
         width = max(min(cell_len(lines[-1]), room) for lines in names)
         remarks = ["", *(row.remark for row in table.rows)]
         for index, (lines, metric, remark) in enumerate(zip(names, metrics, remarks, strict=True)):
@@ -96,7 +96,7 @@ def _narrowed(table: Table, width: int) -> Table:
     return shown
 
 
-def _fitted(rows: Sequence[Sequence[str]], room: int) -> list[list[str]]:
+def _fitted(rows: Sequence[Sequence[str]], room: int, width: int) -> list[list[str]]:
     """Each row's lines. If it makes the rest fit, the first name heads all the rows that share it."""
     whole = [line.rstrip() for line in _aligned(rows, right=False)]
     if max(map(cell_len, whole)) > room and len(rows[0]) > 1 and _is_grouped([row[0] for row in rows[1:]]):
@@ -106,6 +106,8 @@ def _fitted(rows: Sequence[Sequence[str]], room: int) -> list[list[str]]:
             return [
                 [*[one_line(row[0])] * new, line] for row, new, line in zip(rows, is_new, rest, strict=True)
             ]
+    if max(map(cell_len, whole)) > width:
+        whole = [line.rstrip() for line in _aligned(rows, right=False, gap=1)]
     return [[line] for line in whole]
 
 
@@ -113,7 +115,7 @@ def _is_grouped(names: Sequence[str]) -> bool:
     return len(set(names)) == len(list(groupby(names)))
 
 
-def _aligned(rows: Sequence[Sequence[str]], right: bool) -> list[str]:
+def _aligned(rows: Sequence[Sequence[str]], right: bool, gap: int = _GAP) -> list[str]:
     cells = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*filter(None, cells), strict=True)]
 
@@ -121,4 +123,4 @@ def _aligned(rows: Sequence[Sequence[str]], right: bool) -> list[str]:
         space = " " * (width - cell_len(cell))
         return space + cell if right else cell + space
 
-    return [(" " * _GAP).join(map(padded, row, widths)) for row in cells]
+    return [(" " * gap).join(map(padded, row, widths)) for row in cells]
