@@ -181,5 +181,27 @@ def test_a_line_directive_does_not_move_what_is_quoted(compiled, error, directiv
     assert (found.file, found.source_line) == ("k.cl", 3)
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "#line 5 __FILE__",
+        '#define NAME "made.py"\n#define FIRST 70\n#line FIRST NAME',
+        '#line 5 \\\n"made.py"',
+        '#line 5 /* of\nthe script */ "made.py"',
+        r'#line 5 "a\"/*b"',
+        '/*\n# 1 "a */ // "',
+        "#define END\n#define QUOTED(line) \\\n#line END\nint size = sizeof(QUOTED(x));",
+    ],
+)
+def test_a_line_directive_goes_whole_and_nothing_else_does(compiled, lines):
+    made = compiled(kernel(f"{lines}\na[0] = 1;"))
+    [site] = made.sites
+    assert made.sources[site.location.file].splitlines()[site.location.source_line - 1] == "a[0] = 1;"
+
+
+def test_a_continued_string_keeps_what_looks_like_a_line_directive(compiled):
+    assert compiled(kernel("if (\"a\\\n#1 b\"[1] == '#') a[0] = 1;")).sites
+
+
 def test_a_line_directive_still_sets_the_macro(compiled):
     assert compiled(kernel("#line 200\n#if __LINE__ == 200\na[0] = 1;\n#endif")).sites

@@ -30,7 +30,11 @@ _OPTIONS = (
 )
 _MAIN = "<source>"
 _FIRST_LINE = f'#line 1 "{_MAIN}"\n'
-_LINE_DIRECTIVE = re.compile(r'^[ \t]*#[ \t]*(line[ \t]+)?\d+([ \t]*"[^"\n]*"[ \t\d]*)?', re.MULTILINE)
+_PROSE = r"""//(?:\\\n|.)*|/\*(?s:.*?)(?:\*/|\Z)|"(?:\\(?s:.)|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
+# Comments and literals are matched too, so that nothing inside one is taken for a directive.
+_LINE_DIRECTIVE = re.compile(
+    rf"(?P<directive>(?<!\\\n)^[ \t]*#[ \t]*(?:line[ \t]+\w|\d)(?:{_PROSE}|\\\n|.)*)|{_PROSE}", re.MULTILINE
+)
 _FILE_NAME = re.compile(r"^(In file included from )?(\S.*?)(?=:\d+:)", re.MULTILINE)
 
 
@@ -185,7 +189,12 @@ def _attempt(
 
 def _with_own_line_numbers(text: str) -> str:
     """Reports quote the text by line, so #line is blanked out, unless that could change what it computes."""
-    return text if "__LINE__" in text else _LINE_DIRECTIVE.sub(lambda found: " " * len(found[0]), text)
+    return text if "__LINE__" in text else _LINE_DIRECTIVE.sub(_blanked, text)
+
+
+def _blanked(found: re.Match[str]) -> str:
+    """Every offset and line stays as it is."""
+    return re.sub(".", " ", found[0]) if found["directive"] else found[0]
 
 
 def _headers(included: Sequence[Path], folders: Sequence[Path]) -> dict[Path, str | None]:
