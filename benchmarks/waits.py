@@ -33,9 +33,12 @@ def first_run(report: Report, options: argparse.Namespace) -> None:
 
 
 def unseen_launches(report: Report, options: argparse.Namespace) -> None:
-    waits = {}
+    waits, cache = {}, Path(os.environ["LINEFILL_CACHE_DIR"])
+    kept = set(cache.glob("*/*"))
     for launch in options.launches:
         waits[launch] = wall_seconds(command("analyze", launch, "-d", options.device), statuses=(0, 1))
+        for entry in set(cache.glob("*/*")) - kept:  # the next may share its source
+            entry.unlink()
         report(f"  {launch.parent.name}/{launch.name}", waits[launch])
     if waits:
         report("A launch seen for the first time: median", median(waits.values()))

@@ -91,7 +91,9 @@ def _scattered_lanes(evidence: Evidence, shapes: Sequence[Shape]) -> Iterator[Su
         alike, key=lambda s: (cost(s), abs(log2(prod(s) / launch.group_size)), abs(log2(s[0] / width)), s)
     )
     even = [a for a in evidence.accesses if a.in_buffer and None not in a.strides.by_item]
-    spread = tuple(a for a in even if a.site.sectors > SCATTERED * a.site.ideal_sectors)
+    spread = tuple(
+        a for a in even if a.site.sectors > SCATTERED * a.site.fewest_sectors(evidence.profile.device)
+    )
     if not spread or cost(launch.local_size) < SCATTERED * cost(shape):
         return
     main = max(spread, key=lambda access: access.site.sectors)
@@ -139,7 +141,7 @@ def _slanted_lanes(evidence: Evidence, shapes: Sequence[Shape]) -> Iterator[Sugg
         for a in evidence.accesses
         if a.in_buffer and None in a.strides.by_item and not a.site.data_dependent
     ]
-    extra = sum(access.site.sectors - access.site.ideal_sectors for access in uneven)
+    extra = sum(a.site.sectors - a.site.fewest_sectors(evidence.profile.device) for a in uneven)
     squarer = [
         s for s in shapes if s[0] == side and prod(s) == launch.group_size and s[1:] and s[1] >= width / side
     ]
